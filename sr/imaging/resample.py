@@ -1,0 +1,84 @@
+"""Separable resampling to any size, of a whole picture or of one window of it."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+
+def cubic(t: Tensor, a: float) -> Tensor:
+    """Keys' cubic, with slope `a` at 1."""
+    t = t.abs()
+    return torch.where(t <= 1, ((a + 2) * t - a - 3) * t * t + 1, a * (((t - 5) * t + 8) * t - 4) * (t < 2))
+
+
+@dataclass(frozen=True)
+class Filter:
+    """An antialiasing filter widens as it shrinks and stops at the border, as in Pillow.
+
+    The other kind keeps its width and repeats the border, as in OpenCV.
+    """
+
+    weight: Callable[[Tensor], Tensor]
+    radius: float
+    antialias: bool = True
+
+
+FILTERS = {
+    "plain": Filter(partial(cubic, a=-0.75), 2, antialias=False),
+    "bicubic": Filter(partial(cubic, a=-0.5), 2),
+    "bilinear": Filter(lambda t: (1 - t.abs()).clamp(min=0), 1),
+    "lanczos": Filter(lambda t: torch.sinc(t) * torch.sinc(t / 3) * (t.abs() < 3), 3),
+    "box": Filter(lambda t: ((t > -0.5) & (t <= 0.5)).to(t.dtype), 0.5),
+}
+
+
+@dataclass(frozen=True)
+class Axis:
+    """One axis, resampled from `old` pixels to `new`.
+
+    The tensor in hand begins at old pixel `start`, and the new pixels in `wanted` are made (by default, all).
+    """
+
+    old: int
+    new: int
+    start: int = 0
+    wanted: range | None = None
+
+    def taps(self, kernel: Filter) -> tuple[Tensor, Tensor]:
+        """Indices into the tensor in hand and their weights, each (new pixels, taps)."""
+        wanted = range(self.new) if self.wanted is None else self.wanted
+        step = self.old / self.new
+        stretch = max(1.0, step) if kernel.antialias else 1.0
+        centres = (torch.arange(wanted.start, wanted.stop, dtype=torch.float64)[:, None] + 0.5) * step - 0.5
+        reach = math.ceil(kernel.radius * stretch)
+        indices = centres.floor() + torch.arange(1 - reach, reach + 1)
+        weights = kernel.weight((indices - centres) / stretch)
+        inside = indices.clamp(0, self.old - 1)
+        if kernel.antialias:
+            weights = weights * (inside == indices)
+        return inside.long() - self.start, (weights / weights.sum(1, keepdim=True)).float()
+
+
+def mix_rows(table: Tensor, indices: Tensor, weights: Tensor) -> Tensor:
+    """For each row of `indices` (B, K), the sum of those rows of `table` (R, C) times their `weights` (B, K)."""
+    if table.is_mps:  # embedding_bag is missing there before torch 2.9
+        return (table[indices] * weights[..., None]).sum(1)
+    return F.embedding_bag(indices, table, per_sample_weights=weights, mode="sum")
+
+
+def resample(image: Tensor, rows: Axis, columns: Axis, kernel: str) -> Tensor:
+    for dim, axis in ((2, rows), (3, columns)):
+        indices, weights = (part.to(image.device) for part in axis.taps(FILTERS[kernel]))
+        lines = image.movedim(dim, 0)
+        mixed = mix_rows(lines.flatten(1).contiguous(), indices, weights)
+        image = mixed.unflatten(1, lines.shape[1:]).movedim(0, dim)
+    return image
+
+
+def resize(image: Tensor, height: int, width: int, kernel: str = "bicubic") -> Tensor:
+    return resample(image, Axis(image.shape[2], height), Axis(image.shape[3], width), kernel)

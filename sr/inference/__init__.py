@@ -1,0 +1,1 @@
+"""Running the networks: checkpoints, devices, tiles, and jobs over pictures and files."""

@@ -1,0 +1,154 @@
+"""FreqNet, from "A Frequency-domain Image Super-Resolution Network with Discrete Cosine Transform", section 3."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import ClassVar
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from sr.errors import SettingError, check_range
+from sr.imaging.dct import BLOCK, dct_matrix, from_maps, to_maps
+from sr.imaging.pixels import luma
+from sr.nets.blocks import SLOPE, ResBlock, activate, bounded, conv, enlarge, zeroed
+from sr.nets.sampler import warp
+
+BRANCHES = ("spatial", "frequency")
+FREQUENCY_WEIGHT = 0.1
+
+
+@dataclass(frozen=True)
+class FreqNetSettings:
+    """The defaults are our layout, and `PAPER` is the paper's."""
+
+    scale: ClassVar[int] = 4
+    region: int = 24  # R: the lowest R × R coefficients of each block are predicted
+    width: int = 64
+    stride: int = 4  # of the first convolution; 2 leaves four halvings to the shrinking trunk, and 4 leaves three
+    spatial_groups: int = 3
+    spatial_blocks: int = 5
+    deformable_groups: int = 1
+    deformable_blocks: int = 2
+    depthwise_groups: int = 1
+    frequency_groups: int = 1
+    frequency_blocks: int = 2
+
+    def __post_init__(self) -> None:
+        ranges = {"region": (1, BLOCK), "width": (1, 256), "stride": (2, 4)}
+        for name, value in vars(self).items():
+            check_range(name, value, *ranges.get(name, (0, 12)), whole=True)
+        if self.stride == 3:
+            raise SettingError("stride must be 2 or 4, not 3")
+
+
+PAPER = FreqNetSettings(
+    region=10,
+    stride=2,
+    spatial_groups=7,
+    spatial_blocks=10,
+    deformable_groups=3,
+    deformable_blocks=10,
+    depthwise_groups=3,
+    frequency_groups=7,
+    frequency_blocks=10,
+)
+
+
+class DeformBlock(nn.Module):
+    """A residual block whose first 3 × 3 convolution is deformable: nine warps, and a 1 × 1 convolution over them."""
+
+    taps: Tensor
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.offsets = zeroed(conv(width, 18))
+        self.first = conv(9 * width, width, 1)
+        self.second = zeroed(conv(width, width))
+        taps = [d for dy in (-1.0, 0.0, 1.0) for dx in (-1.0, 0.0, 1.0) for d in (dx, dy)]
+        self.register_buffer("taps", torch.tensor(taps)[:, None, None], persistent=False)
+
+    def forward(self, x: Tensor) -> Tensor:
+        return x + self.second(activate(self.first(warp(x, bounded(self.offsets(x)) + self.taps))))
+
+
+class Group(nn.Module):
+    """Blocks and a convolution inside one skip (Figure 4)."""
+
+    def __init__(self, blocks: Iterable[nn.Module], width: int, groups: int = 1) -> None:
+        super().__init__()
+        self.blocks = nn.Sequential(*blocks)
+        self.last = conv(width, width, groups=groups)
+
+    def forward(self, x: Tensor) -> Tensor:
+        return x + self.last(self.blocks(x))
+
+
+def residual_groups(count: int, blocks: int, width: int, groups: int = 1) -> list[Group]:
+    return [Group((ResBlock(width, groups) for _ in range(blocks)), width, groups) for _ in range(count)]
+
+
+def dct_doubling(size: int, keep: int) -> nn.Conv2d:
+    """A stride-2 convolution that starts by joining four DCT blocks of `size` into the lowest `keep`² of one."""
+    small, large = dct_matrix(size), dct_matrix(2 * size)[:keep]
+    halves = torch.stack([large[:, :size] @ small.T, large[:, size:] @ small.T], -1)
+    layer = nn.Conv2d(size**2, keep**2, 2, stride=2, bias=False)
+    layer.weight.data.copy_(torch.einsum("uay,vbx->uvabyx", halves, halves).reshape(layer.weight.shape))
+    return layer
+
+
+def shrinking_trunk(settings: FreqNetSettings) -> tuple[nn.Module, nn.Sequential]:
+    """From the trunk's features to one value a block and channel: a projection, and the stride-2 convolutions."""
+    if settings.stride == 4:
+        doublings = dct_doubling(4, 8), dct_doubling(8, 16), dct_doubling(16, settings.region)
+        return zeroed(conv(settings.width, 16)), nn.Sequential(*doublings)
+    widths = [settings.width] * 4 + [settings.region**2]
+    *inner, last = (nn.Conv2d(inputs, outputs, 4, stride=2, padding=1) for inputs, outputs in pairwise(widths))
+    layers = (layer for halving in inner for layer in (halving, nn.LeakyReLU(SLOPE)))
+    return nn.Identity(), nn.Sequential(*layers, zeroed(last))
+
+
+class FreqNet(nn.Module):
+    """Figure 1. In ours, the two branches predict a correction to the DCT maps of the bicubic enlargement."""
+
+    std: Tensor  # of each channel, in the training pictures
+
+    def __init__(self, settings: FreqNetSettings) -> None:
+        super().__init__()
+        self.settings, self.scale = settings, settings.scale
+        self.align = BLOCK // self.scale
+        self.context = 3 * self.align
+        width, channels, stride = settings.width, settings.region**2, settings.stride
+        self.shallow = nn.Conv2d(3, width, 2 * stride, stride=stride, padding=stride // 2)
+        self.trunk = nn.Sequential(
+            *residual_groups(settings.spatial_groups, settings.spatial_blocks, width),
+            *(
+                Group((DeformBlock(width) for _ in range(settings.deformable_blocks)), width)
+                for _ in range(settings.deformable_groups)
+            ),
+        )
+        self.project, self.shrink = shrinking_trunk(settings)
+        self.frequency = nn.Sequential(
+            *residual_groups(settings.depthwise_groups, settings.frequency_blocks, channels, groups=channels),
+            conv(channels, width, 1),
+            *residual_groups(settings.frequency_groups, settings.frequency_blocks, width),
+            zeroed(conv(width, channels, 1)),
+        )
+        self.register_buffer("std", torch.ones(channels, 1, 1))
+
+    def branches(self, enlarged: Tensor) -> dict[str, Tensor]:
+        """What SEN and FRN each add to the maps (N, R², H/32, W/32) of `enlarged`, by their names in `BRANCHES`."""
+        centred = (enlarged - 0.5).contiguous(memory_format=torch.channels_last)
+        spatial = self.shrink(self.project(self.trunk(self.shallow(centred))))
+        frequency = self.frequency(to_maps(luma(centred), self.settings.region) / self.std) * self.std
+        return {"spatial": spatial.float(), "frequency": FREQUENCY_WEIGHT * frequency}
+
+    def forward(self, image: Tensor, off: frozenset[str] = frozenset()) -> Tensor:
+        """Enlarge `image` (N, 3, H, W), without the branches named in `off`."""
+        height, width = image.shape[-2:]
+        result = enlarge(F.pad(image, (0, -width % self.align, 0, -height % self.align), mode="replicate"), self.scale)
+        terms = [term for name, term in self.branches(result).items() if name not in off]
+        if terms:
+            result = result + from_maps(torch.stack(terms).sum(0))
+        return result[..., : self.scale * height, : self.scale * width]
