@@ -40,12 +40,24 @@ def frame_of(image: Image.Image) -> np.ndarray:
     """The current frame of a Pillow image of any mode, as it is stored."""
     if image.mode == "CMYK":
         return from_cmyk(image, image.info.get("icc_profile"))
-    if image.mode == "F":
-        return from_floats(np.nan_to_num(np.atleast_3d(image)))
-    if image.mode.startswith("I"):
-        return keyed(np.atleast_3d(image).clip(0, 65535).astype(np.uint16), image.info.get("transparency"))
+    if image.mode.startswith(("I", "F")):
+        return keyed(as_unsigned(np.array(image)[..., None]), image.info.get("transparency"))
     mode = ("L" if _is_grey(image) else "RGB") + ("A" if image.has_transparency_data else "")
     return np.atleast_3d(np.array(image if image.mode == mode else image.convert(mode)))
+
+
+def as_unsigned(samples: np.ndarray) -> np.ndarray:
+    """A file's floats, or its signed or wide integers, as a frame. Where white is anyone's guess, they are refused."""
+    if samples.dtype in (np.uint8, np.uint16):
+        return samples
+    low, high = samples.min(), samples.max()
+    if samples.dtype.kind == "f":
+        if low >= -0.5 and high <= 1.5:  # sharpening and conversions of colour overshoot a little
+            return from_floats(samples)
+        raise Unreadable(f"its floats run from {low:g} to {high:g}; scale them to lie from 0 to 1")
+    if low >= 0 and high <= 65535:
+        return samples.astype(np.uint16 if samples.itemsize > 1 else np.uint8)
+    raise Unreadable(f"its values run from {low} to {high}; scale them to lie from 0 to 65535")
 
 
 def keyed(frame: np.ndarray, clear: int | tuple[int, ...] | None) -> np.ndarray:

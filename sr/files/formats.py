@@ -14,8 +14,7 @@ class Format:
     largest_side: int
     bits: int = 8
     alpha: bool = True
-    grey: bool = True
-    profile: bool = True
+    profiles: tuple[str, ...] = ("L", "RGB")  # the kinds of colour profile, as Pillow's modes
     animation: bool = True
     pages: bool = False
 
@@ -29,11 +28,11 @@ FORMATS = {
     for format in (
         Format("png", "PNG", (".png", ".apng"), 2**31 - 1, bits=16),
         Format("jpeg", "JPEG", (".jpg", ".jpeg", ".jpe", ".jfif"), 65500, alpha=False, animation=False),
-        Format("webp", "WebP", (".webp",), 16383, grey=False),
+        Format("webp", "WebP", (".webp",), 16383, profiles=("RGB",)),
         # AV1 allows more, but libavif, and so every browser, opens nothing above 16384² pixels.
-        Format("avif", "AVIF", (".avif",), 16384),
+        Format("avif", "AVIF", (".avif",), 16384, profiles=("RGB",)),
         Format("tiff", "TIFF", (".tif", ".tiff"), 2**32 - 1, bits=16, animation=False, pages=True),
-        Format("gif", "GIF", (".gif",), 65535, profile=False),
+        Format("gif", "GIF", (".gif",), 65535, profiles=()),
     )
 }
 

@@ -29,7 +29,7 @@ _UNITS_IN_AN_INCH = {2: 1.0, 3: 2.54}
 # XMP properties, as patterns. The second list points at thumbnails, gain maps and videos that a result lacks.
 _XMP_SUPERSEDED = r"tiff:(?:Orientation|[XY]Resolution|ResolutionUnit)"
 _XMP_ATTACHMENTS = (
-    r"x[ma]p:Thumbnails|xmpNote:HasExtendedXMP|G?Container:Directory|hdrgm:\w+|G?Camera:(?:MotionPhoto|MicroVideo)\w*"
+    r"x[ma]p:Thumbnails|xmpNote:HasExtendedXMP|G?Container:Directory|hdrgm:Version|G?Camera:(?:MotionPhoto|MicroVideo)"
 )
 _XMP_SIDES = (r"tiff:ImageWidth|exif:PixelXDimension", r"tiff:ImageLength|exif:PixelYDimension")
 
@@ -73,10 +73,16 @@ class Metadata:
         return exif
 
 
+class _StoredText(str):
+    """Pillow reads EXIF's text as Latin-1 and writes it as ASCII, which would turn © and é into question marks."""
+
+    def encode(self, encoding: str = "", errors: str = "") -> bytes:
+        return super().encode("latin-1" if max(self, default="") <= "\xff" else "utf-8")
+
+
 def describe(info: Mapping[Any, Any], exif: Image.Exif) -> tuple[Metadata, int]:
     """The metadata of the upright picture, and the orientation of the stored one, from what Pillow found."""
-    orientation = exif.get(Tag.Orientation)
-    orientation = int(orientation) if orientation in range(1, 9) else 1
+    orientation = int(exif[Tag.Orientation]) if exif.get(Tag.Orientation) in range(1, 9) else 1
     icc, xmp = info.get("icc_profile"), info.get("xmp")
     xmp = xmp.encode() if isinstance(xmp, str) else xmp
     dpi = _dpi(info, exif)
@@ -104,8 +110,7 @@ def _exif_entries(exif: Image.Exif) -> dict[int, Any]:
             # Cameras write all sorts of nonsense, on which Pillow raises all sorts of errors: lose only that entry.
             with suppress(Exception):
                 value = entries(exif.get_ifd(tag)) if tag in _DIRECTORIES else directory[tag]
-                # Pillow reads text as Latin-1 and writes it as ASCII, which would turn © and é into question marks.
-                found[tag] = value.encode("latin-1", "replace") if isinstance(value, str) else value
+                found[tag] = _StoredText(value) if isinstance(value, str) else value
         return found
 
     return entries(exif)
@@ -137,8 +142,8 @@ def _can_write(tag: int, value: Any) -> bool:
 
 def _dpi(info: Mapping[Any, Any], exif: Image.Exif) -> tuple[float, float] | None:
     with suppress(KeyError, TypeError, ValueError):
-        # Where a JPEG's own header has no unit, Pillow makes up 72.
-        if "dpi" in info and info.get("jfif_unit", 1) and (info["dpi"] != (72, 72) or "jfif_unit" in info or not exif):
+        made_up_by_pillow = info.get("dpi") == (72, 72) and "exif" in info and not info.get("jfif_unit")
+        if "dpi" in info and not made_up_by_pillow:
             x, y = map(float, info["dpi"])
         else:
             units = _UNITS_IN_AN_INCH[exif.get(Tag.ResolutionUnit, 2)]

@@ -7,9 +7,14 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
 
-from PIL import Image
+from PIL import Image, PngImagePlugin
 
 from sr.files.limits import INPUT_PIXELS
+
+_LIMITS = (
+    (Image, "MAX_IMAGE_PIXELS", INPUT_PIXELS // 2),  # Pillow refuses at twice this
+    (PngImagePlugin, "MAX_TEXT_CHUNK", 2**24),  # profiles and editors' histories pass the usual megabyte
+)
 
 _lock = threading.Lock()
 _restore = ExitStack()
@@ -18,15 +23,16 @@ _users = 0
 
 @contextmanager
 def quiet_pillow() -> Iterator[None]:
-    """Put our limit on size in place of Pillow's, and keep its remarks on odd files to itself."""
+    """Put our limits in place of Pillow's, and keep its remarks on odd files to itself."""
     global _users
     with _lock:  # the first thread in changes the settings, and the last one out restores them
         if not _users:
             _silence_libtiff()
             _restore.enter_context(warnings.catch_warnings())
             warnings.filterwarnings("ignore", module=r"PIL\.|pillow_heif\.")
-            _restore.callback(setattr, Image, "MAX_IMAGE_PIXELS", Image.MAX_IMAGE_PIXELS)
-            Image.MAX_IMAGE_PIXELS = INPUT_PIXELS // 2  # Pillow refuses at twice this
+            for module, name, value in _LIMITS:
+                _restore.callback(setattr, module, name, getattr(module, name))
+                setattr(module, name, value)
         _users += 1
     try:
         yield

@@ -4,6 +4,9 @@ A plan depends only on the inputs, never on the results that exist, so a rerun, 
 work, arrives at the same one.
 """
 
+# Before Python 3.14, pathlib's tests raise on a path that may not be looked at; that input should fail by itself.
+# ruff: noqa: PTH110, PTH112, PTH113
+
 import os
 import unicodedata
 from collections import Counter
@@ -30,13 +33,13 @@ def plan(
 
     In folders, the results of `operation` (of any, if it is None) are passed over.
     """
-    if out and out.suffix.lower() in PICTURE_SUFFIXES and not os.path.isdir(out):  # noqa: PTH112
+    if out and out.suffix.lower() in PICTURE_SUFFIXES and not os.path.isdir(out):
         return [_single_job(inputs, out, format)]
-    if out and os.path.isfile(out):  # noqa: PTH113
+    if out and os.path.isfile(out):
         raise SettingError(f"{out} is a file, but not a picture by its name: give a picture's name or a folder")
     wishes = {
-        source: (out / relative if out else source).with_suffix(_suffix(source, format))
-        for source, relative in _sources(inputs, operation)
+        source: (out / place if out else source.parent / place.name).with_suffix(_suffix(source, format))
+        for source, place in _sources(inputs, operation)
     }
     targets = _settle(wishes, tag, beside=out is None)
     return [Job(source, targets[source]) for source in wishes]
@@ -55,7 +58,7 @@ def _walk(folder: Path, visited: set[str]) -> Iterator[Path]:
         yield folder  # to fail by itself, where the summary shows it
         return
     for path in paths:
-        if not os.path.isdir(path):  # noqa: PTH112
+        if not os.path.isdir(path):
             if path.suffix.lower() in PICTURE_SUFFIXES:
                 yield path
         elif os.path.realpath(path) not in visited:
@@ -63,18 +66,18 @@ def _walk(folder: Path, visited: set[str]) -> Iterator[Path]:
 
 
 def _single_job(inputs: Sequence[Path], out: Path, format: Format | None) -> Job:
-    if len({os.path.realpath(path) for path in inputs}) != 1 or os.path.isdir(inputs[0]):  # noqa: PTH112
+    if len({os.path.realpath(path) for path in inputs}) != 1 or os.path.isdir(inputs[0]):
         raise SettingError(f"{out.name} names one picture, so it takes one input file; for more, give a folder")
-    if format_to_write(out) != format and format:
+    if format not in (format_to_write(out), None):
         raise SettingError(f"{out.name} is not a name for a {format.label} file")
-    if os.path.exists(out) and os.path.exists(inputs[0]) and out.samefile(inputs[0]):  # noqa: PTH110
+    if os.path.exists(out) and os.path.exists(inputs[0]) and out.samefile(inputs[0]):
         raise SettingError(f"{out.name} is the input, which is never overwritten")
     return Job(inputs[0], out)
 
 
 def _sources(inputs: Sequence[Path], operation: str | None) -> list[tuple[Path, Path]]:
     """Each file once, with its place in an output folder."""
-    folders = {path: Path(os.path.realpath(path)) for path in inputs if os.path.isdir(path)}  # noqa: PTH112
+    folders = {path: Path(os.path.realpath(path)) for path in inputs if os.path.isdir(path)}
     several = len(set(folders.values())) > 1
     found: dict[str, tuple[Path, Path]] = {}
     for given in inputs:

@@ -10,6 +10,7 @@ from sr.files.contents import Contents, TimedFrames, exif_of
 from sr.files.formats import FORMATS
 from sr.files.metadata import Metadata, describe
 from sr.files.pixels import by_bands, straightened
+from sr.files.profiles import from_code_points
 
 
 def open_heif(file: BinaryIO) -> Contents:
@@ -32,4 +33,7 @@ def _metadata(info: dict) -> Metadata:
     carrier = Image.Image()
     carrier.info = info
     # libheif turns the pixels as the container says; EXIF's orientation only repeats that.
-    return describe(info, exif_of(carrier))[0]
+    metadata, _ = describe(info, exif_of(carrier))
+    if not metadata.icc and (nclx := info.get("nclx_profile")):
+        return replace(metadata, icc=from_code_points(nclx["color_primaries"], nclx["transfer_characteristics"]))
+    return metadata

@@ -11,6 +11,7 @@ from sr.files.contents import Contents, TimedFrames, Unreadable, exif_of, frame_
 from sr.files.formats import FORMATS
 from sr.files.metadata import describe
 from sr.files.pixels import turned, upright
+from sr.files.profiles import from_code_points
 
 # An allow-list: some of Pillow's other plugins run outside programs. TGA has no signature, so it comes last.
 _PLUGINS = ("JPEG", "GIF", "BMP", "PPM", "WEBP", "AVIF", "JPEG2000", "QOI", "TGA")
@@ -32,7 +33,8 @@ def open_with_pillow(file: BinaryIO) -> Contents:
         case "webp":
             metadata = replace(metadata, loop=image.info["loop"], lossless=_is_lossless_webp(file))
         case "avif":
-            metadata = replace(metadata, loop=avif_loop.get(file) if count > 1 else 0, lossless=False)
+            icc = metadata.icc or _avif_profile(file)
+            metadata = replace(metadata, icc=icc, loop=avif_loop.get(file) if count > 1 else 0, lossless=False)
         case "jpeg":
             metadata = replace(metadata, lossless=False)
 
@@ -46,6 +48,12 @@ def open_with_pillow(file: BinaryIO) -> Contents:
 
     size = image.size
     return Contents((turned(size, orientation),) * count, metadata, frames())
+
+
+def _avif_profile(file: BinaryIO) -> bytes | None:
+    file.seek(0)
+    _, found, box = file.read(4096).partition(b"colrnclx")
+    return from_code_points(int.from_bytes(box[:2]), int.from_bytes(box[2:4])) if found else None
 
 
 def _is_lossless_webp(file: BinaryIO) -> bool:

@@ -19,6 +19,7 @@ from sr.files.formats import FORMATS
 from sr.files.metadata import describe
 from sr.files.pixels import colour_of, has_alpha, turned, upright, with_alpha
 from sr.files.png_chunks import COLOUR_CHUNKS, FCTL, IHDR, SIGNATURE, chunk
+from sr.files.profiles import from_png_chunks
 
 _TEXT_CHUNKS = (b"tEXt", b"zTXt", b"iTXt")
 _METADATA_CHUNKS = (*_TEXT_CHUNKS, b"iCCP", b"eXIf", b"pHYs")
@@ -38,7 +39,8 @@ class _Part:
 def open_png(file: BinaryIO) -> Contents:
     chunks, parts = _survey(file)
     named = dict(chunks)
-    size = IHDR.unpack(named[b"IHDR"])[:2]
+    width, height, _, colour_type, *_ = IHDR.unpack(named[b"IHDR"])
+    size = width, height
     animated = b"acTL" in named and len(parts) > 1
     # The first image of an animation may be only a stand-in, for viewers that cannot animate.
     parts = [part for part in parts if part.starts and (part.control or not animated)][: None if animated else 1]
@@ -61,7 +63,8 @@ def open_png(file: BinaryIO) -> Contents:
         else:
             yield upright(_decode(file, parts[0], named, size), orientation), None
 
-    metadata = replace(metadata, format=FORMATS["png"], png_chunks=tuple(kept), loop=loop)
+    icc = metadata.icc or from_png_chunks(named, grey=colour_type in (_GREY, _GREY_ALPHA))
+    metadata = replace(metadata, icc=icc, format=FORMATS["png"], png_chunks=tuple(kept), loop=loop)
     return Contents((turned(size, orientation),) * len(parts), metadata, frames())
 
 

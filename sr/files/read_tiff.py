@@ -16,11 +16,11 @@ from PIL.ExifTags import Base as Tag
 from PIL.TiffImagePlugin import ImageFileDirectory_v2 as Directory
 
 from sr.files.colour import from_cmyk
-from sr.files.contents import Contents, TimedFrames, Unreadable, frame_of
+from sr.files.contents import Contents, TimedFrames, Unreadable, as_unsigned, frame_of
 from sr.files.formats import FORMATS
 from sr.files.limits import INPUT_PIXELS, Size
 from sr.files.metadata import Metadata, describe
-from sr.files.pixels import by_bands, from_floats, straightened, to_8_bits, turned, upright
+from sr.files.pixels import by_bands, straightened, to_8_bits, turned, upright
 
 SIGNATURES = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 
@@ -155,7 +155,7 @@ def _interpret(page: np.ndarray, tags: Directory) -> np.ndarray:
     colours = _COLOURS[photometric]
     # Programs that write a fourth channel without saying what it is mean alpha.
     extra = tags.get(Tag.ExtraSamples, (_STRAIGHT,))[0] if page.shape[2] > colours else None
-    frame = _as_unsigned(page[..., : colours + (extra in (_PREMULTIPLIED, _STRAIGHT))])
+    frame = as_unsigned(page[..., : colours + (extra in (_PREMULTIPLIED, _STRAIGHT))])
     if photometric == _WHITE_IS_ZERO:
         frame[..., 0] = ~frame[..., 0]
     if extra == _PREMULTIPLIED:
@@ -165,16 +165,3 @@ def _interpret(page: np.ndarray, tags: Directory) -> np.ndarray:
         inks = Image.frombytes("CMYK", _size(tags), frame[..., :4].tobytes())
         frame = np.dstack([from_cmyk(inks, tags.get(Tag.InterColorProfile)), frame[..., 4:]])
     return frame
-
-
-def _as_unsigned(page: np.ndarray) -> np.ndarray:
-    if page.dtype in (np.uint8, np.uint16):
-        return page
-    low, high = page.min(), page.max()
-    if page.dtype.kind == "f":
-        if low >= -0.5 and high <= 1.5:  # sharpening and conversions of colour overshoot a little
-            return from_floats(page)
-        raise Unreadable(f"its floats run from {low:g} to {high:g}; scale them to lie from 0 to 1")
-    if low >= 0 and high <= 65535:
-        return page.astype(np.uint16 if page.itemsize > 1 else np.uint8)
-    raise Unreadable(f"its values run from {low} to {high}; scale them to lie from 0 to 65535")

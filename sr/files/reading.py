@@ -85,9 +85,8 @@ def _from_image(image: Image.Image) -> Picture:
     with _explained(Path(os.fsdecode(getattr(image, "filename", ""))).name or "image"):
         image.load()  # first, because Pillow turns a TIFF as it loads
         metadata, orientation = describe(image.info, exif_of(image))
-        frame = _from_array(np.asarray(image)).frames[0] if image.mode == "F" else frame_of(image)
         lossless = image.format not in ("JPEG", "MPO", "AVIF", "HEIF")
-        return Picture((upright(frame, orientation),), replace(metadata, lossless=lossless))
+        return Picture((upright(frame_of(image), orientation),), replace(metadata, lossless=lossless))
 
 
 def _from_array(array: np.ndarray) -> Picture:

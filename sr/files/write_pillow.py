@@ -1,6 +1,7 @@
 """Writing JPEG, WebP, AVIF and GIF, whose encoders are Pillow's. Frames arrive in a kind that the format holds."""
 
 from collections.abc import Sequence
+from io import BytesIO
 from itertools import accumulate, pairwise
 from typing import Any, BinaryIO
 
@@ -10,10 +11,12 @@ from PIL.ExifTags import IFD
 from PIL.ExifTags import Base as Tag
 
 from sr.files import avif_loop
+from sr.files.avif_grid import write_grid
 from sr.files.metadata import Metadata, pack_exif
-from sr.files.pixels import as_colour, bands, colour_of, has_alpha, is_grey, to_image
+from sr.files.pixels import as_colour, bands, colour_of, has_alpha, to_image
 
 _JPEG_SEGMENT = 65500  # bytes
+_AVIF_WHOLE_PIXELS = 14 * 10**6  # what half a gigabyte encodes in one piece
 _GIF_CLEAR = 255  # the palette index
 
 
@@ -37,22 +40,29 @@ def write_jpeg(file: BinaryIO, frames: Sequence[np.ndarray], metadata: Metadata)
 
 def write_webp(file: BinaryIO, frames: Sequence[np.ndarray], metadata: Metadata) -> list[str]:
     first, *later = map(to_image, frames)
-    # Without loss, "quality" is effort.
-    options = {"lossless": True, "exact": True, "quality": 25, "method": 1} if metadata.lossless else {"quality": 95}
-    options |= _metadata_options(metadata) | _animation_options(later, metadata)
+    # Slower methods save a few per cent, in twice the time or more and up to twice the memory.
+    coding = {"lossless": True, "quality": 25, "method": 0} if metadata.lossless else {"quality": 95, "method": 2}
+    options = _metadata_options(metadata) | _animation_options(later, metadata)
     options["exif"] = options["exif"].removeprefix(b"Exif\0\0")
-    first.save(file, "WEBP", loop=min(metadata.loop, 65535), **options)
+    first.save(file, "WEBP", loop=min(metadata.loop, 65535), exact=True, **coding, **options)
     return []
 
 
 def write_avif(file: BinaryIO, frames: Sequence[np.ndarray], metadata: Metadata) -> list[str]:
+    if len(frames) == 1 and frames[0][..., 0].size > _AVIF_WHOLE_PIXELS:
+        write_grid(file, frames[0], metadata, lambda cell: _avif(to_image(cell)))
+        return []
     first, *later = map(to_image, frames)
-    options = _metadata_options(metadata) | _animation_options(later, metadata)
-    subsampling = "4:0:0" if is_grey(frames[0]) else "4:4:4"
-    first.save(file, "AVIF", quality=90, speed=8, subsampling=subsampling, **options)
+    file.write(_avif(first, **_metadata_options(metadata), **_animation_options(later, metadata)))
     if later and metadata.loop:
         avif_loop.put(file, metadata.loop)
     return []
+
+
+def _avif(image: Image.Image, **options: Any) -> bytes:
+    coded = BytesIO()
+    image.save(coded, "AVIF", quality=90, speed=8, subsampling="4:0:0" if image.mode == "L" else "4:4:4", **options)
+    return coded.getvalue()
 
 
 def write_gif(file: BinaryIO, frames: Sequence[np.ndarray], metadata: Metadata) -> list[str]:
@@ -61,11 +71,11 @@ def write_gif(file: BinaryIO, frames: Sequence[np.ndarray], metadata: Metadata) 
     header: dict[str, Any] = {"comment": metadata.software}
     if len(frames) > 1 and metadata.loop != 1:
         header["loop"] = min(max(metadata.loop - 1, 0), 65535)
-    notes = {}
+    notes = []
     for index, frame in enumerate(frames):
         image, losses = _paletted(frame)
-        notes |= dict.fromkeys(losses)
-        options = {"transparency": _GIF_CLEAR, "disposal": 2} if has_alpha(frame) else {}
+        notes += losses
+        options: dict[str, Any] = {"transparency": _GIF_CLEAR, "disposal": 2} if has_alpha(frame) else {}
         if hundredths:
             options["duration"] = 10 * min(hundredths[index], 65535)
         if index == 0:
@@ -73,11 +83,13 @@ def write_gif(file: BinaryIO, frames: Sequence[np.ndarray], metadata: Metadata) 
         file.writelines(GifImagePlugin.getdata(image, include_color_table=index > 0, **options))
     file.write(b";")
     if metadata.exif or metadata.xmp or metadata.dpi:
-        notes["GIF holds no EXIF, XMP or resolution: they were left out"] = None
-    return list(notes)
+        notes.append("GIF holds no EXIF, XMP or resolution: they were left out")
+    return notes
 
 
 def _paletted(frame: np.ndarray) -> tuple[Image.Image, list[str]]:
+    if frame.shape[2] == 1:  # its levels are its palette
+        return to_image(frame).convert("P"), []
     room, losses = 256 - has_alpha(frame), []
     image = to_image(as_colour(colour_of(frame)))
     if image.getcolors(room):

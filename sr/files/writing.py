@@ -9,12 +9,12 @@ import numpy as np
 
 from sr.errors import PictureError
 from sr.files.atomic import whole_file
-from sr.files.colour import profile_for, to_srgb
+from sr.files.colour import profile_for, profile_mode, to_srgb
 from sr.files.formats import Format, format_to_write
 from sr.files.limits import check_sides
 from sr.files.metadata import SOFTWARE, Metadata
 from sr.files.pillow_state import quiet_pillow
-from sr.files.pixels import alike, by_bands, has_alpha, is_grey, is_opaque, on_white, size_of, to_8_bits
+from sr.files.pixels import alike, by_bands, has_alpha, is_opaque, on_white, size_of, to_8_bits
 from sr.files.write_pillow import write_avif, write_gif, write_jpeg, write_webp
 from sr.files.write_png import write_png
 from sr.files.write_tiff import write_tiff
@@ -73,13 +73,13 @@ def _fit_pixels(frame: np.ndarray, metadata: Metadata, format: Format) -> tuple[
     icc, notes = profile_for(frame, metadata.icc), []
     flatten = has_alpha(frame) and not format.alpha
     narrow = 8 * frame.itemsize > format.bits
-    convert = bool(icc) and (not format.profile or (is_grey(frame) and not format.grey))
+    convert = icc is not None and profile_mode(icc) not in format.profiles
     if flatten and not is_opaque(frame):
         notes.append(f"{format.label} holds no transparency: the picture was put on white")
     if narrow:
         notes.append(f"{format.label} is written with 8 bits a channel: 16 were rounded to 8")
     if convert:
-        notes.append(f"{format.label} cannot hold the colour profile: the colours were converted to sRGB")
+        notes.append(f"{format.label} is written without this colour profile: the colours were converted to sRGB")
 
     def fit(band: np.ndarray) -> np.ndarray:
         band = on_white(band) if flatten else band

@@ -1,0 +1,107 @@
+import struct
+from io import BytesIO
+from xml.etree import ElementTree
+
+import numpy as np
+import pillow_heif
+import pytest
+from PIL import Image, ImageOps
+from PIL.ExifTags import IFD
+from PIL.ExifTags import Base as Tag
+
+from sr.files import FORMATS, Metadata, Picture, as_picture, is_result, read, read_header, write
+
+WITH_EXIF = [".jpg", ".png", ".webp", ".avif", ".tif"]
+XMP = b"""<x:xmpmeta xmlns:x="x" xmlns:tiff="t" xmlns:exif="e" xmlns:xmp="p" xmlns:dc="d" xmlns:hdrgm="h">
+<d tiff:Orientation="6" tiff:ImageWidth="48" hdrgm:Version="1.0"><exif:PixelYDimension>32</exif:PixelYDimension>
+<dc:title>Cup</dc:title><xmp:Thumbnails><li>old</li></xmp:Thumbnails></d></x:xmpmeta>"""
+
+
+def doubled(picture):
+    return picture.with_frames(frame.repeat(2, 0).repeat(2, 1) for frame in picture.frames)
+
+
+@pytest.mark.parametrize("orientation", range(1, 9))
+@pytest.mark.parametrize("kind", [*WITH_EXIF, ".heic", "palette.tif"])
+def test_a_picture_is_turned_once(tmp_path, blocks, kind, orientation):
+    stored, path = Image.fromarray(blocks), tmp_path / f"a{kind}"
+    stored.getexif()[Tag.Orientation] = orientation
+    stored.info["exif"] = stored.getexif().tobytes()
+    expected = np.array(ImageOps.exif_transpose(stored), int)
+    if kind == ".heic":
+        pillow_heif.from_bytes("RGB", stored.size, stored.tobytes()).save(path, exif=stored.info["exif"], quality=90)
+    else:
+        (stored.quantize(6) if kind == "palette.tif" else stored).save(path, exif=stored.info["exif"])
+        with Image.open(BytesIO(path.read_bytes())) as image:
+            assert np.abs(as_picture(image).rgb() - expected).mean() < 10
+    picture = read(path)
+    assert read_header(path).size == picture.size
+    assert np.abs(picture.rgb() - expected).mean() < 10
+    write(picture, tmp_path / "b.jpg")
+    with Image.open(tmp_path / "b.jpg") as image:
+        assert Tag.Orientation not in image.getexif()
+
+
+@pytest.mark.parametrize("suffix", WITH_EXIF)
+def test_exif_xmp_and_print_size_survive_every_format(tmp_path, blocks, suffix):
+    exif = Image.Exif()
+    exif.update({Tag.Artist: "Zoë ©".encode(), Tag.Orientation: 6, Tag.Software: "Camera"})
+    exif[IFD.Exif] = {Tag.DateTimeOriginal: "2020:01:02 03:04:05", Tag.ExifImageWidth: 48, IFD.Interop: {1: "R98"}}
+    exif[IFD.GPSInfo] = {1: "N", 2: (51.0, 30.0, 1.5)}
+    Image.fromarray(blocks).save(tmp_path / "a.jpg", exif=exif, xmp=XMP, dpi=(300, 150))
+    path = tmp_path / f"b{suffix}"
+    assert write(doubled(read(tmp_path / "a.jpg")), path) == []
+    write(read(path), tmp_path / "c.jpg")
+
+    for written in (path, tmp_path / "c.jpg"):
+        with Image.open(written) as image:
+            exif, details = image.getexif(), image.getexif().get_ifd(IFD.Exif)
+            assert exif[Tag.Artist].encode("latin-1").decode() == "Zoë ©"
+            assert (exif[Tag.XResolution], exif[Tag.YResolution]) == pytest.approx((300, 600), abs=0.02)
+            assert details[Tag.DateTimeOriginal] == "2020:01:02 03:04:05"
+            assert (details[Tag.ExifImageWidth], details[Tag.ExifImageHeight]) == image.size == (64, 96)
+            assert exif.get_ifd(IFD.GPSInfo)[2] == (51, 30, 1.5)
+            assert exif.get_ifd(IFD.Interop) == {1: "R98"}
+            (description,) = ElementTree.fromstring(image.info["xmp"])
+            assert description.attrib == {"{t}ImageWidth": "64"}
+            assert [element.text for element in description] == ["96", "Cup"]
+
+
+def test_the_thumbnail_is_left_behind(tmp_path, blocks):
+    first = struct.pack("<HHHI4sI", 1, Tag.Artist, 2, 4, b"Ann\0", 26)
+    second = struct.pack("<HHHIIHHIII", 2, 0x201, 4, 1, 56, 0x202, 4, 1, 9, 0)
+    Image.fromarray(blocks).save(tmp_path / "a.jpg", exif=b"Exif\0\0II*\0\x08\0\0\0" + first + second + b"THUMBNAIL")
+    write(read(tmp_path / "a.jpg"), tmp_path / "b.jpg")
+    assert b"Ann" in (tmp_path / "b.jpg").read_bytes()
+    assert b"THUMBNAIL" not in (tmp_path / "b.jpg").read_bytes()
+
+
+@pytest.mark.parametrize("exif", [b"Exif\0\0nonsense", b"Exif\0\0II*\0\x08\0\0\0\x09\0\x12\x01"])
+@pytest.mark.parametrize("format", ["JPEG", "PNG", "WEBP"])
+def test_damaged_exif_does_not_cost_the_picture(tmp_path, blocks, exif, format):
+    Image.fromarray(blocks).save(tmp_path / "a", format, exif=exif)
+    picture = read(tmp_path / "a")
+    assert (picture.size, picture.metadata.dpi) == ((48, 32), None)
+
+
+def test_metadata_too_long_for_jpeg_is_left_out_and_named(tmp_path, blocks):
+    exif = Image.Exif()
+    exif.update({Tag.Artist: "Ann", IFD.Exif: {Tag.MakerNote: bytes(70000)}})
+    notes = write(Picture((blocks,), Metadata(exif=exif.tobytes(), xmp=b" " * 70000)), tmp_path / "a.jpg")
+    assert len(notes) == 2
+    assert b"Ann" in read(tmp_path / "a.jpg").metadata.exif
+
+
+@pytest.mark.parametrize("frames", [1, 2])
+@pytest.mark.parametrize("format", FORMATS.values(), ids=FORMATS)
+def test_every_format_carries_the_software_tag(tmp_path, blocks, format, frames):
+    picture, path = Picture((blocks, ~blocks)[:frames]), tmp_path / f"a{format.suffix}"
+    foreign = BytesIO()
+    picture.to_pil().save(foreign, format.name)
+    path.write_bytes(foreign.getvalue())
+    assert not is_result(path)
+    write(picture, path)
+    assert is_result(path) and not is_result(path, "upscale")
+    write(picture.tagged("degrade"), path)
+    assert is_result(path) and is_result(path, "degrade") and not is_result(path, "upscale")
+    assert read_header(path).format == format
