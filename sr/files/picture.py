@@ -57,7 +57,7 @@ class Picture:
 
     def rgb(self) -> np.ndarray:
         """The first frame as a screen shows it: (H, W, 3) of uint8, in sRGB, on white."""
-        return by_bands(lambda band: to_srgb(to_8_bits(on_white(band)), self.metadata.icc), self.frames[0])
+        return by_bands(lambda band: on_white(to_srgb(to_8_bits(band), self.metadata.icc)), self.frames[0])
 
     def to_pil(self) -> Image.Image:
         """The first frame, with its profile, EXIF, XMP and DPI. Pillow holds 16 bits only as plain grey."""

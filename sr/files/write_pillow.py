@@ -34,7 +34,10 @@ def write_jpeg(file: BinaryIO, frames: Sequence[np.ndarray], metadata: Metadata)
         notes.append("JPEG holds 64 kB of XMP: it was left out")
     if metadata.dpi and max(metadata.dpi) < 2**16:
         options["dpi"] = metadata.dpi
-    to_image(frames[0]).save(file, "JPEG", quality=95, subsampling="4:4:4", **options)
+    # Given a real file, Pillow writes to its descriptor, and misses a disk that fills during the last block.
+    coded = BytesIO()
+    to_image(frames[0]).save(coded, "JPEG", quality=95, subsampling="4:4:4", **options)
+    file.write(coded.getbuffer())
     return notes
 
 

@@ -108,4 +108,4 @@ def test_a_picture_pickles_shows_itself_and_converts(noise):
     assert np.array_equal(picture.to_pil(), np.rint(frame / 257))
     assert as_picture(picture.to_pil()).metadata.dpi == (300, 300)
     alpha = frame[..., 3:] / 65535
-    assert np.abs(picture.rgb() - (frame[..., :3] / 257 * alpha + 255 * (1 - alpha))).max() < 0.51
+    assert np.abs(picture.rgb() - (frame[..., :3] / 257 * alpha + 255 * (1 - alpha))).max() < 1.5

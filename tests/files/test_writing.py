@@ -1,5 +1,3 @@
-import errno
-import os
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -94,15 +92,19 @@ def test_a_result_has_ordinary_permissions_in_a_new_folder(tmp_path, blocks):
     assert path.stat().st_mode == (tmp_path / "plain").stat().st_mode
 
 
-def test_a_full_disk_leaves_the_old_file_and_nothing_else(tmp_path, blocks, monkeypatch):
-    def full(_):
-        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
-
-    (tmp_path / "a.png").write_text("old")
-    monkeypatch.setattr(os, "fsync", full)
-    with pytest.raises(PictureError, match=r"^a\.png: cannot be written: no space left on device$"):
-        write(Picture((blocks,)), tmp_path / "a.png")
-    assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+@pytest.mark.parametrize("format", FORMATS.values(), ids=FORMATS)
+def test_a_disk_that_fills_at_the_last_byte_leaves_the_old_file_and_nothing_else(tmp_path, noise, format):
+    resource = pytest.importorskip("resource")
+    picture, path = Picture((noise(height=64, width=64),)), tmp_path / f"a{format.suffix}"
+    write(picture, path)
+    old, limits = path.read_bytes(), resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (len(old) - 1, limits[1]))
+    try:
+        with pytest.raises(PictureError, match=rf"^{path.name}: cannot be written: file too large$"):
+            write(picture, path)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert [left.read_bytes() for left in tmp_path.iterdir()] == [old]
 
 
 def test_what_a_kill_leaves_is_hidden_and_goes_with_the_next_write(tmp_path, blocks):
