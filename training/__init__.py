@@ -1,0 +1,1 @@
+"""Training for both networks, from a folder of photographs: `python -m training --help`."""

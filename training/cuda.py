@@ -1,0 +1,34 @@
+"""What makes a step fast on CUDA: compiled blocks, and one graph in place of a thousand launches."""
+
+from collections.abc import Callable
+
+import torch
+
+from training.losses import FreqNetLoss, SCHNLoss
+
+
+def compile_blocks(objective: SCHNLoss | FreqNetLoss) -> None:
+    """Block by block, so that blocks which are alike share one compilation."""
+    torch.backends.cudnn.benchmark = True
+    torch.compiler.reset()  # an ablation's earlier networks would use up the limit on recompilations
+    if isinstance(objective, SCHNLoss):
+        objective.distance = torch.compile(objective.distance, dynamic=False)
+        blocks = list(objective.net.stages)
+    else:
+        blocks = [block for group in objective.net.trunk for block in group.get_submodule("blocks").children()]
+    for block in blocks:
+        block.compile(dynamic=False)
+
+
+def captured(step: Callable[[], None]) -> Callable[[], None]:
+    """`step` as a CUDA graph. It is first run three times, which compiles its blocks and fills every cache."""
+    side = torch.cuda.Stream()
+    side.wait_stream(torch.cuda.current_stream())
+    with torch.cuda.stream(side):
+        for _ in range(3):
+            step()
+    torch.cuda.synchronize()
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        step()
+    return graph.replay

@@ -1,0 +1,69 @@
+"""The training loop, for both networks."""
+
+import math
+import time
+
+import numpy as np
+import torch
+
+from sr.nets import build
+from training import processes
+from training.console import progress, say
+from training.folder import Folder
+from training.learner import Learner
+from training.outputs import Diverged, report, saved_run
+from training.pool import Pool
+from training.run import Run
+from training.schedule import next_round
+from training.start import fresh, started_from
+from training.state import History
+from training.validation import draw_validation
+
+REPORT_SECONDS = 120  # about the most that a kill can lose
+
+
+def train(run: Run, folder: Folder, pool: Pool) -> History:
+    """Take the run to the end of its budget, from wherever its folder says that it stopped."""
+    recipe, budget, leads = run.recipe, run.budget(folder), processes.rank() == 0
+    learner, history = prepared(run, folder, pool)
+    validation = draw_validation(folder.held_out, recipe)
+    reported_seconds, reported_part = history.seconds, int(budget.spent(history) * recipe.reports)
+
+    with progress() as show:
+        while rates := next_round(recipe, budget, history):
+            began = time.monotonic()
+            # A round's tiles and random numbers follow from its first step alone, so a resumed run meets the same.
+            pool.advance(history.step * recipe.batch)
+            reseed(recipe.seed, processes.rank(), history.step)
+            loss = learner.take_round(rates)
+            history.add_round(len(rates), processes.leaders(time.monotonic() - began), loss)
+            if not math.isfinite(loss):
+                raise Diverged(history.step)
+
+            spent = budget.spent(history)
+            show(spent, f"step {history.step:,}, loss {loss:.5f}")
+            part = int(spent * recipe.reports)
+            if leads and spent < 1 and (part > reported_part or history.seconds > reported_seconds + REPORT_SECONDS):
+                report(run, folder, history, learner, validation)
+                reported_seconds, reported_part = history.seconds, part
+
+    if leads:
+        report(run, folder, history, learner, validation)
+    return history
+
+
+def prepared(run: Run, folder: Folder, pool: Pool) -> tuple[Learner, History]:
+    recipe = run.recipe
+    history, saved = processes.leaders(saved_run(run, folder) if processes.rank() == 0 else (History(), {}))
+    reseed(recipe.seed)
+    net = build(recipe.net) if saved else started_from(run.start, recipe.net) if run.start else None
+    pool.advance(history.step * recipe.batch)
+    learner = Learner(fresh(recipe, pool.tiles) if net is None else net, recipe, pool.tiles)
+    if saved:
+        learner.restore(saved)
+        say(f"resuming from step {history.step:,}")
+    return learner, history
+
+
+def reseed(*numbers: int) -> None:
+    torch.manual_seed(int(np.random.SeedSequence([len(numbers), *numbers]).generate_state(1)[0]))

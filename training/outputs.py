@@ -1,0 +1,68 @@
+"""The run's folder: what is read from it to resume, and what each report writes."""
+
+import os
+
+import torch
+from torch import Tensor
+
+from sr.errors import SettingError, SRError
+from sr.files import Picture, whole_file
+from sr.inference.checkpoint import save_checkpoint
+from sr.inference.locate import FILE_NAME
+from training import figures
+from training.console import say
+from training.folder import TAG, Folder
+from training.learner import Learner
+from training.run import Run
+from training.state import STATE_FILE, History, load_state, save_state
+from training.validation import Validation, enlarged, scores
+
+
+class Diverged(SRError):
+    def __init__(self, step: int) -> None:
+        super().__init__(
+            f"training diverged by step {step:,}: its numbers are no longer finite. "
+            "What was last saved is untouched; try a lower --set rate"
+        )
+
+
+def saved_run(run: Run, folder: Folder) -> tuple[History, dict[str, Tensor]]:
+    """What `run.out` holds of this run, which for a new one is nothing. Refuses now what would fail at a report."""
+    if run.out.exists() and not run.out.is_dir():
+        raise SettingError(f"{run.out}: not a folder")
+    run.out.mkdir(parents=True, exist_ok=True)
+    if not os.access(run.out, os.W_OK):
+        raise SettingError(f"{run.out}: cannot be written to")
+    if (run.out / STATE_FILE).exists():
+        return load_state(run.out / STATE_FILE, run.identity(folder))
+    if (run.out / FILE_NAME).exists():
+        raise SettingError(f"{run.out} holds a model but no run to resume; choose another --out")
+    return History(), {}
+
+
+def report(run: Run, folder: Folder, history: History, learner: Learner, validation: Validation) -> None:
+    """Score the network, and if all is finite, write every file."""
+    net, device = learner.net, learner.tiles.device
+    results = enlarged(net, validation.low, device)
+    # A checkpoint is in half precision, where weights overflow sooner.
+    numbers = [results, *learner.tensors().values(), *(weight.half() for weight in net.parameters())]
+    if not all(map(torch.all, map(torch.isfinite, numbers))):
+        raise Diverged(history.step)
+
+    row = {"step": history.step, "seconds": history.seconds, "loss": history.losses[-1][1]}
+    row |= scores(results, validation.truth)
+    row |= {f"bicubic_{name}": score for name, score in scores(validation.bicubic, validation.truth).items()}
+    history.scores = [*(earlier for earlier in history.scores if earlier["step"] < history.step), row]
+
+    # The state comes first: all the others can be made again from it.
+    save_state(run.out / STATE_FILE, run.identity(folder), history, learner.tensors())
+    save_checkpoint(run.out / FILE_NAME, net, run.recipe.coverage, run.provenance(folder, history, device))
+    lines = [row, *([str(round(value, 6)) for value in each.values()] for each in history.scores)]
+    with whole_file(run.out / "scores.csv") as temporary:
+        temporary.write_text("".join(",".join(line) + "\n" for line in lines))
+    for name, pixels in (("loss", figures.curves(history)), ("samples", figures.samples(validation, results))):
+        Picture((pixels,)).tagged(TAG).save(run.out / f"{name}.png")
+    say(
+        f"step {history.step:,}, {history.seconds:.0f} s: loss {row['loss']:.5f}, held-out PSNR {row['psnr']:.2f} dB "
+        f"(bicubic {row['bicubic_psnr']:.2f}), SSIM {row['ssim']:.4f} ({row['bicubic_ssim']:.4f})"
+    )

@@ -1,0 +1,122 @@
+"""What to train, on which degradations, and how."""
+
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from sr.errors import SettingError, check_range
+from sr.imaging.dct import BLOCK
+from sr.imaging.random_degrade import RandomDegradation, Resamplers
+from sr.inference.checkpoint import Coverage
+from sr.nets import FreqNetSettings, SCHNSettings, Settings, freqnet
+
+PIXEL_LOSSES = ("mixed", "l1")
+MAP_LOSSES = ("coefficients", "normalised", "rings")
+
+
+@dataclass(frozen=True)
+class Recipe:
+    net: Settings
+    degradation: RandomDegradation
+    steps: int = 0  # if 0, as many as `epochs` take
+    epochs: int = 60  # what `period` divides: under any other budget, the schedule is stretched to fit
+    batch: int = 32  # for each process
+    size: int = 64  # of a patch, in pixels of the input
+    recolour: float = 0.15  # the chance of each of two shuffles of a patch's colour channels
+    loss: Literal["mixed", "l1", "coefficients", "normalised", "rings"] = "mixed"
+    early_weight: float = 0.05  # SCHN's λ: the weight of each head but the last
+    early_share: float = 0.125  # of the batch, on which those heads are run
+    optimiser: Literal["soap", "adam"] = "soap"
+    rate: float = 1.5e-3  # at its peak
+    beta2: float = 0.99
+    schedule: Literal["linear", "halving", "cosine"] = "linear"
+    period: int = 10  # epochs between two halvings, or two restarts of the cosine
+    precision: Literal["auto", "fp32"] = "auto"
+    seed: int = 0
+    held_out: int = 48  # pictures, but at most a tenth of the folder
+    pool: int = 2048  # tiles in memory
+    reports: int = 10  # the least number of times that a run is scored and saved
+    device: str = "auto"
+
+    def __post_init__(self) -> None:
+        for name in ("epochs", "period", "batch", "held_out", "pool", "reports"):
+            check_range(name, getattr(self, name), 1, 100_000, whole=True)
+        for name in ("steps", "seed"):
+            check_range(name, getattr(self, name), 0, 10**9, whole=True)
+        for name in ("recolour", "early_weight", "early_share", "rate"):
+            check_range(name, getattr(self, name), 0, 1)
+        check_range("size", self.size, 8, 256, whole=True)
+        check_range("beta2", self.beta2, 0.5, 0.9999)
+        on_maps = isinstance(self.net, FreqNetSettings)
+        if self.loss not in (losses := MAP_LOSSES if on_maps else PIXEL_LOSSES):
+            raise SettingError(f"this network's loss must be one of {', '.join(losses)}, not {self.loss!r}")
+        if on_maps and self.patch % BLOCK:
+            raise SettingError(f"FreqNet's size must be a multiple of {BLOCK // self.net.scale}, not {self.size}")
+
+    @property
+    def patch(self) -> int:
+        """The side of a patch, in pixels of the truth."""
+        return self.size * self.net.scale
+
+    @property
+    def coverage(self) -> Coverage:
+        drawn = self.degradation
+        return Coverage(
+            sigma=drawn.sigma if drawn.blur_chance else 0.0,
+            noise=drawn.noise if drawn.noise_chance else 0.0,
+            jpeg=drawn.jpeg if drawn.jpeg_chance else None,
+            resamplers=tuple(drawn.resamplers.shares()),
+        )
+
+
+CLEAN = RandomDegradation()
+BLURRED = RandomDegradation(blur_chance=0.9, sigma=4.0, resamplers=Resamplers(plain=0.88, bicubic=0.12))
+NOISY = replace(BLURRED, noise_chance=0.65, noise=50.0)
+PHOTO = RandomDegradation(
+    blur_chance=0.6,
+    sigma=3.2,
+    resamplers=Resamplers(plain=0.08, bicubic=0.4, box=0.2, lanczos=0.2, bilinear=0.12),
+    noise_chance=0.5,
+    noise=30.0,
+    camera=True,
+    jpeg_chance=0.65,
+    jpeg=30,
+    twice=0.25,
+)
+
+RECIPES = {
+    "photo-x4": Recipe(SCHNSettings(reuse=True), PHOTO, steps=14_425, rate=1e-3),
+    "schn-an-x4": Recipe(SCHNSettings(), NOISY, steps=41_150, rate=1.5e-3),
+    "schn-nf-x4": Recipe(SCHNSettings(), BLURRED, steps=13_500, rate=9e-4),
+    "schn-an-x2": Recipe(SCHNSettings(scale=2), replace(NOISY, sigma=3.0), steps=7_575, rate=9e-4),
+    "schn-nf-x2": Recipe(SCHNSettings(scale=2), replace(BLURRED, sigma=3.0), steps=7_975, rate=8e-4),
+    "freqnet-x4": Recipe(FreqNetSettings(), CLEAN, steps=12_725, rate=1.3e-3, loss="coefficients"),
+    "schn-paper": Recipe(
+        SCHNSettings(head="paper"),
+        replace(BLURRED, resamplers=Resamplers(plain=1.0)),
+        epochs=60,
+        batch=4,
+        recolour=0.0,
+        loss="l1",
+        early_share=1.0,
+        optimiser="adam",
+        rate=5e-5,
+        beta2=0.999,
+        schedule="halving",
+        period=10,
+        precision="fp32",
+    ),
+    "freqnet-paper": Recipe(
+        freqnet.PAPER,
+        CLEAN,
+        epochs=120,  # ours, as is the batch: our copy of the paper gives neither
+        batch=4,
+        recolour=0.0,
+        loss="rings",
+        optimiser="adam",
+        rate=1e-4,
+        beta2=0.99,
+        schedule="cosine",
+        period=30,
+        precision="fp32",
+    ),
+}

@@ -1,0 +1,77 @@
+"""One run as the user asked for it, and the pictures that it learns from."""
+
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from sr.imaging.random_degrade import MARGIN
+from sr.inference.device import pick_device
+from training import processes
+from training.console import say
+from training.folder import TILE, Folder, survey
+from training.pool import Pool
+from training.recipes import RECIPES, Recipe
+from training.schedule import Budget
+from training.settings import flattened
+from training.state import History
+
+FREE_TO_CHANGE = ("steps", "reports", "device")  # between two sittings of one run
+
+
+@dataclass(frozen=True)
+class Run:
+    name: str  # of the recipe, before `--set`
+    recipe: Recipe
+    data: Path
+    out: Path
+    minutes: float | None = None
+    start: str | None = None
+
+    def budget(self, folder: Folder) -> Budget:
+        if self.minutes:
+            return Budget(seconds=60 * self.minutes)
+        recipe = self.recipe
+        epoch = folder.patches(recipe.patch) / (recipe.batch * processes.count())
+        return Budget(steps=recipe.steps or math.ceil(recipe.epochs * epoch))
+
+    @property
+    def start_name(self) -> str | None:
+        """`start` without its folders, which are nobody else's business."""
+        return self.start and Path(self.start).expanduser().absolute().name
+
+    def identity(self, folder: Folder) -> dict[str, Any]:
+        settings = {key: value for key, value in flattened(self.recipe).items() if key not in FREE_TO_CHANGE}
+        return {"recipe": self.name, **settings, "start": self.start_name, "picture list": folder.fingerprint}
+
+    def provenance(self, folder: Folder, history: History, device: torch.device) -> dict[str, Any]:
+        usual = flattened(RECIPES[self.name])
+        changed = {key: value for key, value in flattened(self.recipe).items() if value != usual[key]}
+        return {
+            "recipe": self.name,
+            "set": {key: value for key, value in changed.items() if key not in FREE_TO_CHANGE},
+            "start": self.start_name,
+            "steps": history.step,
+            "seconds": round(history.seconds, 1),
+            "rate": self.recipe.rate,
+            "batch": self.recipe.batch * processes.count(),
+            "seed": self.recipe.seed,
+            "device": torch.cuda.get_device_name(device) if device.type == "cuda" else device.type.upper(),
+            "data": f"{len(folder.sources):,} pictures",
+        }
+
+
+@contextmanager
+def opened(run: Run) -> Iterator[tuple[Folder, Pool]]:
+    """Join the other processes, if any, and look over the pictures. The pool fills when it is first advanced."""
+    recipe = run.recipe
+    device = pick_device(None if recipe.device == "auto" else recipe.device)
+    side = max(TILE, recipe.patch + 2 * MARGIN)
+    with processes.joined(device):
+        folder = survey(run.data, recipe.held_out, side)
+        say(f"{len(folder.sources):,} pictures to train on and {len(folder.held_out)} held out, on {device}")
+        yield folder, Pool(folder.sources, side, recipe.pool, (recipe.seed, processes.rank()), device)
