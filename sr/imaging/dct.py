@@ -21,9 +21,9 @@ def dct_matrix(size: int) -> Tensor:
 
 
 @cache
+@torch.inference_mode(False)  # autograd refuses a tensor that was first asked for in inference mode
 def _basis(device: torch.device) -> Tensor:
-    with torch.inference_mode(False):  # autograd refuses a tensor that was first asked for in inference mode
-        return dct_matrix(BLOCK).to(device)
+    return dct_matrix(BLOCK).to(device)
 
 
 def to_maps(plane: Tensor, region: int = BLOCK) -> Tensor:

@@ -1,4 +1,4 @@
-"""Between integer arrays (H, W, C) and float tensors (1, C, H, W), and between RGB and luma."""
+"""Between arrays (H, W, C) and float tensors (1, C, H, W), and between RGB and luma."""
 
 import numpy as np
 import torch
@@ -8,13 +8,18 @@ from torch import Tensor
 
 def to_tensor(pixels: np.ndarray) -> Tensor:
     floats = torch.from_numpy(pixels.astype(np.float32, order="C"))
-    return floats.div_(np.iinfo(pixels.dtype).max)[None].permute(0, 3, 1, 2)
+    if pixels.dtype.kind == "u":
+        floats /= np.iinfo(pixels.dtype).max
+    return floats[None].permute(0, 3, 1, 2)
 
 
 def to_pixels(image: Tensor, dtype: DTypeLike = np.uint8) -> np.ndarray:
-    top = np.iinfo(np.dtype(dtype)).max
-    levels = (image[0].float() * top).clamp_(0, top).round_()
-    return levels.permute(1, 2, 0).cpu().numpy().astype(dtype, order="C")
+    """Integers are clipped and rounded, and floats are left as they are."""
+    values = image[0].permute(1, 2, 0)
+    if np.dtype(dtype).kind == "u":
+        top = np.iinfo(np.dtype(dtype)).max
+        values = (values * top).clamp_(0, top).round_()
+    return values.cpu().numpy().astype(dtype, order="C")
 
 
 def quantise(image: Tensor) -> Tensor:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 
 import torch
 import torch.nn.functional as F
@@ -49,19 +49,22 @@ class Axis:
     start: int = 0
     wanted: range | None = None
 
-    def taps(self, kernel: Filter) -> tuple[Tensor, Tensor]:
-        """Indices into the tensor in hand and their weights, each (new pixels, taps)."""
-        wanted = range(self.new) if self.wanted is None else self.wanted
-        step = self.old / self.new
-        stretch = max(1.0, step) if kernel.antialias else 1.0
-        centres = (torch.arange(wanted.start, wanted.stop, dtype=torch.float64)[:, None] + 0.5) * step - 0.5
-        reach = math.ceil(kernel.radius * stretch)
-        indices = centres.floor() + torch.arange(1 - reach, reach + 1)
-        weights = kernel.weight((indices - centres) / stretch)
-        inside = indices.clamp(0, self.old - 1)
-        if kernel.antialias:
-            weights = weights * (inside == indices)
-        return inside.long() - self.start, (weights / weights.sum(1, keepdim=True)).float()
+
+@lru_cache(maxsize=256)
+@torch.inference_mode(False)  # autograd refuses a tensor that was first asked for in inference mode
+def taps(axis: Axis, kernel: Filter, device: torch.device) -> tuple[Tensor, Tensor]:
+    """Indices into the tensor in hand and their weights, each (new pixels, taps)."""
+    wanted = range(axis.new) if axis.wanted is None else axis.wanted
+    step = axis.old / axis.new
+    stretch = max(1.0, step) if kernel.antialias else 1.0
+    centres = (torch.arange(wanted.start, wanted.stop, dtype=torch.float64)[:, None] + 0.5) * step - 0.5
+    reach = math.ceil(kernel.radius * stretch)
+    indices = centres.floor() + torch.arange(1 - reach, reach + 1)
+    weights = kernel.weight((indices - centres) / stretch)
+    inside = indices.clamp(0, axis.old - 1)
+    if kernel.antialias:
+        weights = weights * (inside == indices)
+    return (inside.long() - axis.start).to(device), (weights / weights.sum(1, keepdim=True)).float().to(device)
 
 
 def mix_rows(table: Tensor, indices: Tensor, weights: Tensor) -> Tensor:
@@ -72,12 +75,15 @@ def mix_rows(table: Tensor, indices: Tensor, weights: Tensor) -> Tensor:
 
 
 def resample(image: Tensor, rows: Axis, columns: Axis, kernel: str) -> Tensor:
-    for dim, axis in ((2, rows), (3, columns)):
-        indices, weights = (part.to(image.device) for part in axis.taps(FILTERS[kernel]))
-        lines = image.movedim(dim, 0)
-        mixed = mix_rows(lines.flatten(1).contiguous(), indices, weights)
-        image = mixed.unflatten(1, lines.shape[1:]).movedim(0, dim)
-    return image
+    """The result is channels-last."""
+    pixels = image.permute(0, 2, 3, 1)
+    passes = [(1, rows), (2, columns)]
+    # The pass over columns transposes the picture, so it goes where the picture is smaller.
+    for dim, axis in passes if rows.new < rows.old else reversed(passes):
+        lines = pixels.movedim(dim, 0)
+        mixed = mix_rows(lines.flatten(1).contiguous(), *taps(axis, FILTERS[kernel], image.device))
+        pixels = mixed.unflatten(1, lines.shape[1:]).movedim(0, dim)
+    return pixels.contiguous().permute(0, 3, 1, 2)
 
 
 def resize(image: Tensor, height: int, width: int, kernel: str = "bicubic") -> Tensor:

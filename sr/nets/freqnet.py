@@ -137,6 +137,11 @@ class FreqNet(nn.Module):
         )
         self.register_buffer("std", torch.ones(channels, 1, 1))
 
+    def enlarged(self, image: Tensor) -> Tensor:
+        """The bicubic enlargement, filled out to whole blocks."""
+        height, width = image.shape[-2:]
+        return enlarge(F.pad(image, (0, -width % self.align, 0, -height % self.align), mode="replicate"), self.scale)
+
     def branches(self, enlarged: Tensor) -> dict[str, Tensor]:
         """What SEN and FRN each add to the maps (N, R², H/32, W/32) of `enlarged`, by their names in `BRANCHES`."""
         centred = (enlarged - 0.5).contiguous(memory_format=torch.channels_last)
@@ -147,7 +152,7 @@ class FreqNet(nn.Module):
     def forward(self, image: Tensor, off: frozenset[str] = frozenset()) -> Tensor:
         """Enlarge `image` (N, 3, H, W), without the branches named in `off`."""
         height, width = image.shape[-2:]
-        result = enlarge(F.pad(image, (0, -width % self.align, 0, -height % self.align), mode="replicate"), self.scale)
+        result = self.enlarged(image)
         terms = [term for name, term in self.branches(result).items() if name not in off]
         if terms:
             result = result + from_maps(torch.stack(terms).sum(0))

@@ -1,0 +1,104 @@
+"""The small picture under study, its truth if it has one, and what models make of it."""
+
+import time
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from sr.errors import PictureError, check_range
+from sr.files import PictureLike, as_picture
+from sr.files.limits import Size, check_pixels
+from sr.files.pixels import size_of
+from sr.imaging import metrics
+from sr.imaging.pixels import luma, studio_luma, to_tensor
+from sr.inference.checkpoint import Coverage
+from sr.inference.degrade import SHRINKING, Degradation
+from sr.inference.model import open_model
+from sr.inference.options import LARGEST_SCALE, Options
+from sr.inference.progress import Task
+from sr.inference.upscale import peek, upscaling
+
+# A study holds every module's work on the whole picture at once.
+LARGEST_STUDY = 1_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Study:
+    """Pictures are sRGB bytes (H, W, 3), here and in all that analysis returns."""
+
+    low: np.ndarray
+    scale: int
+    truth: np.ndarray | None = None
+
+    @property
+    def size(self) -> Size:
+        """Of a result."""
+        return self.low.shape[1] * self.scale, self.low.shape[0] * self.scale
+
+
+def study_of(low: PictureLike, scale: int, truth: PictureLike | None = None) -> Study:
+    check_range("scale", scale, 1, LARGEST_SCALE, whole=True)
+    low, name, sizes = peek(low)
+    check_pixels(f"{name}: too large to inspect, so crop it first: it has", sizes[:1], LARGEST_STUDY)
+    study = Study(as_picture(low).rgb(), scale)
+    return study if truth is None else replace(study, truth=fitted("the truth", as_picture(truth).rgb(), study.size, scale))
+
+
+def fitted(name: str, pixels: np.ndarray, size: Size, scale: int) -> np.ndarray:
+    """`pixels` at a result's `size`. They may have the few rows and columns more that degrading crops off."""
+    if not all(0 <= own - wanted < scale for own, wanted in zip(size_of(pixels), size, strict=True)):
+        raise PictureError("{} is {} × {}, but must be {} × {}".format(name, *size_of(pixels), *size))
+    return pixels[: size[1], : size[0]]
+
+
+@dataclass(frozen=True, eq=False)
+class Restored:
+    pixels: np.ndarray
+    seconds: float | None = None
+
+
+def restoring(study: Study, options: Options) -> Task[Restored]:
+    """What `sr.upscale` makes of the study, and how long that takes once the model is loaded."""
+    open_model(options.model, study.scale, options.device, options.precision)
+    start = time.perf_counter()
+    result = yield from upscaling(study.low, replace(options, scale=study.scale))
+    return Restored(result.frames[0], time.perf_counter() - start)
+
+
+@dataclass(frozen=True)
+class Scores:
+    """Over the whole picture. The luma is BT.601's."""
+
+    psnr: float
+    ssim: float
+    luma_psnr: float
+    luma_ssim: float
+    frm: float
+
+
+def scores(result: np.ndarray, truth: np.ndarray) -> Scores:
+    rgb = to_tensor(result), to_tensor(truth)
+    lumas = studio_luma(rgb[0]), studio_luma(rgb[1])
+    figures = metrics.psnr(*rgb), metrics.ssim(*rgb), metrics.psnr(*lumas), metrics.ssim(*lumas), metrics.frm(*rgb)
+    return Scores(*map(float, figures))
+
+
+def psnr(result: np.ndarray, truth: np.ndarray) -> float:
+    return float(metrics.psnr(to_tensor(result), to_tensor(truth)))
+
+
+def luma_difference(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    """How much lighter `a` is than `b`, as (H, W), in grey levels."""
+    return 255 * luma(to_tensor(a) - to_tensor(b))[0, 0].numpy()
+
+
+def unfamiliar(degradation: Degradation, seen: Coverage) -> list[str]:
+    """The ways in which `degradation` goes past what a model has `seen` in training."""
+    sigma, noise, quality = max(degradation.sigma_x, degradation.sigma_y), degradation.noise, degradation.jpeg
+    found = {
+        f"blur above σ {seen.sigma:g}" if seen.sigma else "blur": sigma > seen.sigma,
+        f"noise above {seen.noise:g}" if seen.noise else "noise": noise > seen.noise,
+        f"JPEG below quality {seen.jpeg}" if seen.jpeg else "JPEG": quality and quality < (seen.jpeg or 101),
+        f"{degradation.shrink} shrinking": SHRINKING[degradation.shrink] not in seen.resamplers,
+    }
+    return [what for what, applies in found.items() if applies]

@@ -1,0 +1,96 @@
+"""What the commands show: one progress bar, plain lines, and tables. Users' text is never read as markup."""
+
+import sys
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, TypeVar
+
+import typer
+
+from sr.errors import PictureError
+from sr.inference.progress import Progress, Run, Task
+
+if TYPE_CHECKING:
+    from sr.files import Job
+    from sr.inference.jobs import Outcome, Work
+
+T = TypeVar("T")
+
+
+def printable(text: str) -> str:
+    """A file's name may hold line breaks and terminal codes."""
+    return "".join(letter if letter.isprintable() else "?" for letter in text)
+
+
+def complain(line: str) -> None:
+    print(printable(line), file=sys.stderr)
+
+
+@contextmanager
+def progress_bar(shown: bool = True) -> Iterator[Callable[[Progress], None]]:
+    from rich import progress as rich
+    from rich.console import Console
+
+    console = Console(stderr=True)
+    stage = rich.TextColumn("{task.description}", markup=False)
+    columns = rich.BarColumn(), rich.TaskProgressColumn(), rich.TimeRemainingColumn(), stage
+    hidden = not (shown and console.is_terminal)
+    with rich.Progress(*columns, console=console, transient=True, disable=hidden, redirect_stdout=False) as bar:
+        task = bar.add_task("", total=1)
+        yield lambda progress: bar.update(task, completed=progress.done, description=printable(progress.stage))
+
+
+def follow(task: Task[T]) -> T:
+    with progress_bar() as show:
+        for progress in (run := Run(task)):
+            show(progress)
+            if progress.remark:
+                complain(progress.remark)
+    return run.result
+
+
+def work_through(jobs: Sequence["Job"], work: "Work", overwrite: bool) -> None:
+    """Do this process's share of the jobs, sum up, and exit with 1 if any failed."""
+    from sr.inference.jobs import gather, own_share, rank, running
+
+    if not jobs:
+        raise PictureError("no pictures found; hidden files and this command's own results are passed over")
+    outcomes, first = [], rank()[0] == 0
+    with progress_bar(first) as show:
+        for event in running(own_share(jobs), work, overwrite):
+            if isinstance(event, Progress):
+                show(event)
+                continue
+            outcomes.append(event)
+            for note in event.notes:
+                complain(f"{event.job.source}: {note}")
+    outcomes = gather(outcomes)
+    if first:
+        _sum_up(outcomes)
+    # Only the first process fails, since `torchrun` would otherwise kill it before it has summed up.
+    raise typer.Exit(int(first and any(outcome.status == "failed" for outcome in outcomes)))
+
+
+def _sum_up(outcomes: list["Outcome"]) -> None:
+    counts, kept = Counter(outcome.status for outcome in outcomes), "already there (--overwrite replaces)"
+    if len(outcomes) > 1:
+        failed = ", ".join(outcome.job.source.name for outcome in outcomes if outcome.status == "failed")
+        parts = [f"{counts['written']} written"]
+        parts += [f"{counts['kept']} {kept}"] if counts["kept"] else []
+        parts += [f"{counts['failed']} failed: {failed}"] if failed else []
+        print(printable(", ".join(parts)))
+    elif not counts["failed"]:
+        print(printable(f"{outcomes[0].job.target}: {kept if counts['kept'] else 'written'}"))
+
+
+def table(title: str, headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Column, Table
+
+    columns = (Column(heading, overflow="fold") for heading in headings)
+    grid = Table(*columns, title=printable(title), title_justify="left", box=box.SIMPLE_HEAD, pad_edge=False)
+    for row in rows:
+        grid.add_row(*map(printable, row))
+    Console(markup=False, highlight=False, emoji=False).print(grid)

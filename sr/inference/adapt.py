@@ -1,0 +1,87 @@
+"""Learning from the picture in hand, which the SCHN paper names as its future work.
+
+The model's own result, shrunk a little, is sharper than the model could have made it, and shows this picture's
+structures. A copy of the model practises on crops of that. The crops are clean, so on an input that is not, practice
+would only unlearn the cleaning, and it is declined.
+"""
+
+import copy
+import random
+from dataclasses import replace
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from sr.files import Picture
+from sr.imaging.alpha import rgb_of
+from sr.imaging.pixels import quantise, to_tensor
+from sr.imaging.resample import resize
+from sr.inference.model import Model
+from sr.inference.progress import Progress, Task
+
+STEPS = 50
+RATE = 1e-4
+CROP = 64  # the side of a practice crop, in small pixels
+SHRINK = (0.6, 0.9)
+WINDOW, WINDOWS_A_SIDE = 160, 3  # how much of a large picture is studied
+SMALLEST_SIDE = 48
+DIRTIEST = 2.0
+
+
+def adapting(model: Model, picture: Picture) -> Task[Model]:
+    """A copy of `model` that is tuned to the picture; or `model` itself, with a remark that says why."""
+    if min(picture.size) < SMALLEST_SIDE:
+        yield Progress(1, remark=f"not adapted: a side is under {SMALLEST_SIDE} pixels, too little to learn from")
+        return model
+    lows, results = [window.to(model.device) for window in windows(picture.frames[0])], []
+    for low in lows:
+        results.append(model(low).clamp(0, 1))
+        yield Progress(0.2 * len(results) / len(lows), "studying the picture")
+    if (dirt := float(np.mean(list(map(unexplained, lows, results))))) > DIRTIEST:
+        reason = f"{dirt:.1f} grey levels of the picture are noise, compression or blur that the model removes"
+        yield Progress(1, remark=f"not adapted: {reason}, and above {DIRTIEST:g} adapting does more harm than good")
+        return model
+
+    chance = random.Random(0)
+    with torch.inference_mode(False):
+        net = copy.deepcopy(model.net).requires_grad_(True)
+    optimiser = torch.optim.Adam(net.parameters(), RATE)
+    # float16 would need its gradients scaled.
+    mixed = model.dtype == torch.bfloat16
+    for step in range(STEPS):
+        with torch.inference_mode(False), torch.enable_grad():
+            low, truth = practice(chance.choice(results), net.scale, chance)
+            with torch.autocast(model.device.type, torch.bfloat16, mixed):
+                loss = F.l1_loss(net(low), truth)
+            optimiser.zero_grad()
+            loss.backward()
+            optimiser.param_groups[0]["lr"] = RATE * (1 - step / STEPS)
+            optimiser.step()
+        yield Progress(0.2 + 0.8 * (step + 1) / STEPS, f"adapting, step {step + 1} of {STEPS}")
+    return replace(model, net=net.requires_grad_(False))
+
+
+def windows(frame: np.ndarray) -> list[Tensor]:
+    """The frame in RGB, or if it is large a grid of windows spread over it."""
+    spans = []
+    for length in frame.shape[:2]:
+        starts = np.linspace(0, length - WINDOW, WINDOWS_A_SIDE).astype(int)
+        spans.append([slice(None)] if length <= WINDOW * WINDOWS_A_SIDE else [slice(s, s + WINDOW) for s in starts])
+    return [rgb_of(to_tensor(frame[rows, columns])) for rows in spans[0] for columns in spans[1]]
+
+
+def unexplained(low: Tensor, result: Tensor) -> float:
+    """What the model took out of `low`: the input less the result shrunk back, in grey levels."""
+    return 255 * (low - resize(result, *low.shape[2:])).square().mean().sqrt().item()
+
+
+def practice(result: Tensor, scale: int, chance: random.Random) -> tuple[Tensor, Tensor]:
+    """A crop of `result`, shrunk a little to serve as a truth, and the small picture made from that."""
+    shrink, (height, width) = chance.uniform(*SHRINK), result.shape[2:]
+    side = min(CROP, int(min(height, width) * SHRINK[0]) // scale)
+    span = int(side * scale / shrink)
+    top, left = chance.randint(0, height - span), chance.randint(0, width - span)
+    truth = resize(result[..., top : top + span, left : left + span], side * scale, side * scale)
+    return quantise(resize(truth, side, side)), truth

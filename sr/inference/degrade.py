@@ -1,0 +1,99 @@
+"""Making a small, blurred, noisy picture from a good one, as the papers' experiments do."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from sr.errors import PictureError, SettingError, check_range
+from sr.files import FORMATS, LOCAL, Picture, PictureLike, as_picture, check_result
+from sr.imaging.alpha import BLEED, split_alpha
+from sr.imaging.degrade import add_noise, blur, gaussian_kernels, jpeg
+from sr.imaging.pixels import to_pixels, to_tensor
+from sr.inference.options import LARGEST_SCALE
+from sr.inference.progress import Task, finish, portion
+from sr.inference.tiles import Tiling, by_tiles
+
+OPERATION = "degrade"
+SHRINKING = {"plain": "plain", "antialiased": "bicubic"}  # the filter of each
+WIDEST_SIGMA = 4
+STRONGEST_NOISE = 50
+
+
+@dataclass(frozen=True)
+class Degradation:
+    """SCHN's Eq. 2, then JPEG: blur, shrink, add noise, round to 8 bits, compress. Call it on a picture."""
+
+    sigma_x: float = 0.0  # of the Gaussian blur, in pixels of the truth
+    sigma_y: float = 0.0
+    angle: float = 0.0  # of the blur's x axis, in degrees anticlockwise
+    noise: float = 0.0  # its deviation, on the 0–255 scale
+    jpeg: int | None = None  # the quality
+    scale: int = 4
+    shrink: str = "plain"  # cubic either way: "plain" as in OpenCV, or "antialiased" as in Pillow and MATLAB
+    kernel_size: int = 15
+
+    def __post_init__(self) -> None:
+        check_range("sigma_x", self.sigma_x, 0, WIDEST_SIGMA)
+        check_range("sigma_y", self.sigma_y, 0, WIDEST_SIGMA)
+        check_range("angle", self.angle, -360, 360)
+        check_range("noise", self.noise, 0, STRONGEST_NOISE)
+        check_range("scale", self.scale, 1, LARGEST_SCALE, whole=True)
+        check_range("kernel_size", self.kernel_size, 1, 63, whole=True)
+        if self.jpeg is not None:
+            check_range("jpeg", self.jpeg, 1, 100, whole=True)
+        if self.kernel_size % 2 == 0:
+            raise SettingError(f"kernel_size must be odd, not {self.kernel_size}")
+        if self.shrink not in SHRINKING:
+            raise SettingError(f"shrink must be {' or '.join(SHRINKING)}, not {self.shrink!r}")
+
+    def __call__(self, picture: PictureLike, seed: int = 0) -> Picture:
+        """The small picture. The truth is first cropped, at the right and the bottom, to a multiple of the scale."""
+        return finish(self.degrading(picture, seed))
+
+    def kernel(self) -> Tensor:
+        """The blur, as (1, kernel_size, kernel_size)."""
+        sigma_x, sigma_y, angle = torch.tensor([[self.sigma_x], [self.sigma_y], [self.angle]], dtype=torch.float32)
+        return gaussian_kernels(sigma_x, sigma_y, angle, self.kernel_size)
+
+    def crop(self, frame: np.ndarray) -> np.ndarray:
+        """The part of `frame` that is degraded, and so the truth to score against."""
+        height, width = frame.shape[:2]
+        if min(height, width) < self.scale:
+            raise PictureError(f"a picture of {width} × {height} is too small to shrink by {self.scale}")
+        return frame[: height - height % self.scale, : width - width % self.scale]
+
+    def degrading(self, source: PictureLike, seed: int = 0) -> Task[Picture]:
+        check_seed(seed)
+        picture, generator = as_picture(source), torch.Generator().manual_seed(int(seed))
+        truths, frames = [self.crop(frame) for frame in picture.frames], []
+        tiling = Tiling(1024, self.kernel_size // 2 + 2 * self.scale + BLEED, self.scale)
+        for index, truth in enumerate(truths):
+            # Floats until the noise is in, so that the result is clipped and rounded only once.
+            small = np.empty((truth.shape[0] // self.scale, truth.shape[1] // self.scale, truth.shape[2]), np.float32)
+            tiles = by_tiles(truth, small, self._blurred, tiling, SHRINKING[self.shrink])
+            yield from portion(tiles, index / len(truths), (index + 1) / len(truths))
+            frames.append(self._spoiled(small, generator))
+        return picture.with_frames(frames).tagged(OPERATION)
+
+    def _blurred(self, image: Tensor) -> Tensor:
+        colour, alpha = split_alpha(image)
+        image = colour if alpha is None else torch.cat([colour, alpha], 1)
+        return blur(image, self.kernel()) if self.sigma_x or self.sigma_y else image
+
+    def _spoiled(self, small: np.ndarray, generator: torch.Generator) -> np.ndarray:
+        colours = 3 if small.shape[2] > 2 else 1
+        pixels = np.empty(small.shape, np.uint8)
+        for top in range(0, len(small), 256):
+            band = to_tensor(small[top : top + 256])
+            band[:, :colours] = add_noise(band[:, :colours], self.noise, generator)
+            pixels[top : top + 256] = to_pixels(band)
+        if self.jpeg is not None:
+            check_result("the small picture", [(pixels.shape[1], pixels.shape[0])], FORMATS["jpeg"], LOCAL)
+            pixels[..., :colours] = jpeg(pixels[..., :colours], int(self.jpeg))
+        return pixels
+
+
+def check_seed(seed: int) -> None:
+    check_range("seed", seed, 0, 2**32 - 1, whole=True)

@@ -1,0 +1,68 @@
+"""Working through many files: one that fails does not stop the rest, and a rerun goes on where the last one stopped."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import Literal
+
+import torch.distributed as dist
+
+from sr.errors import PictureError
+from sr.files import Job, Picture, write
+from sr.inference.progress import Progress, Run, Task, portion
+
+Work = Callable[[Job], Task[Picture]]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    job: Job
+    status: Literal["written", "kept", "failed"]  # kept: a result was there already
+    notes: tuple[str, ...] = ()  # what the user should know of the result, or why there is none
+
+
+def running(jobs: Sequence[Job], work: Work, overwrite: bool = False) -> Iterator[Progress | Outcome]:
+    """Write what `work` makes of each job. Yields the progress of the whole, and each job's outcome as it ends."""
+    for index, job in enumerate(jobs):
+        label = job.source.name if len(jobs) == 1 else f"{index + 1} of {len(jobs)}, {job.source.name}"
+        yield (yield from portion(_doing(job, work, overwrite), index / len(jobs), (index + 1) / len(jobs), label))
+
+
+def _doing(job: Job, work: Work, overwrite: bool) -> Task[Outcome]:
+    if not overwrite and os.path.lexists(job.target):
+        return Outcome(job, "kept")
+    notes = []
+    try:
+        yield Progress(0)
+        for progress in (run := Run(work(job))):
+            notes += [progress.remark] if progress.remark else []
+            yield progress
+        yield Progress(1, "writing")
+        notes += write(run.result, job.target)
+    except PictureError as error:
+        return Outcome(job, "failed", (str(error).removeprefix(f"{job.source.name}: "),))
+    except MemoryError:
+        return Outcome(job, "failed", ("too large for the memory that is free",))
+    return Outcome(job, "written", tuple(notes))
+
+
+def rank() -> tuple[int, int]:
+    """This process's number among those that `torchrun` started, and how many they are."""
+    return int(os.environ.get("RANK", 0)), int(os.environ.get("WORLD_SIZE", 1))
+
+
+def own_share(jobs: Sequence[Job]) -> Sequence[Job]:
+    index, count = rank()
+    return jobs[index::count]
+
+
+def gather(outcomes: list[Outcome]) -> list[Outcome]:
+    """The outcomes of all processes. Waiting matters too: `torchrun` kills the rest when one exits with a failure."""
+    if (count := rank()[1]) == 1:
+        return outcomes
+    dist.init_process_group("gloo", timeout=timedelta(days=7))
+    shares: list[list[Outcome]] = [[] for _ in range(count)]
+    dist.all_gather_object(shares, outcomes)
+    dist.destroy_process_group()
+    return [outcome for share in shares for outcome in share]

@@ -1,0 +1,69 @@
+"""Every figure of the Lab for one study, as files."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from sr.analysis.ablation import cases, sweeping
+from sr.analysis.inspection import follow_warp, has_maps, look_inside
+from sr.analysis.spectra import branch_planes
+from sr.analysis.study import Study, restoring
+from sr.files import Picture, whole_file, write
+from sr.files.planning import check_not_input
+from sr.inference.model import card_of
+from sr.inference.options import Options
+from sr.inference.progress import Progress, Task, finish, portion
+from sr.nets import FreqNetSettings
+from sr.views.ablation import cases_figure, costs_figure
+from sr.views.compare import differences_figure
+from sr.views.frequencies import branches_figure, channel_figure, errors_figure, mosaic_figure
+from sr.views.maps import Colouring, heads_figure, map_figure, maps_figure, warp_figure
+
+FIRST_CHANNEL = 2, 5  # just past the middle of what a ×4 input holds, so that input, result and truth all differ
+
+
+def reporting(study: Study, options: Options, folder: Path, inputs: Sequence[Path]) -> Task[list[Path]]:
+    """Write the figures that the model has parts for, its result and its raw offsets. Returns the files."""
+
+    def restored(**changes: str) -> np.ndarray:
+        return finish(restoring(study, replace(options, **changes))).pixels  # type: ignore[arg-type]
+
+    card, name = card_of(options.model, study.scale), Path(options.model).name
+    result, bicubic = restored(), restored(model="bicubic", off="")
+    yield Progress(0.1, "frequencies")
+    figures = [
+        differences_figure(name, result, bicubic, study.truth),
+        mosaic_figure(name, result),
+        channel_figure(*FIRST_CHANNEL, bicubic, result, study.truth),
+        errors_figure({name: result}, bicubic, study.truth),
+    ]
+    offsets = None
+    if card and isinstance(card.settings, FreqNetSettings):
+        figures.append(branches_figure(branch_planes(study, options)))
+    if card and has_maps(card.settings):
+        yield Progress(0.2, "hallucination maps")
+        seen = look_inside(study, options)
+        offsets = seen.offsets
+        figures += [
+            maps_figure(offsets, Colouring()),
+            map_figure(study.low, offsets, 0, 0, Colouring()),
+            warp_figure(follow_warp(study, options, 0, 0), 0, 0),
+            heads_figure(study, seen),
+            cases_figure({case: restored(off=off) for case, off in cases(offsets.shape[1]).items()}, study.truth),
+            costs_figure((yield from portion(sweeping(study, options), 0.5, 1, "ablation"))),
+        ]
+    else:
+        yield Progress(0.9, remark=f"{name} has no hallucination maps, so there are no maps, ablation or offsets.npy")
+
+    pictures = {folder / "result.png": result} | {folder / f"{figure.name}.png": figure.pixels for figure in figures}
+    for path in pictures:
+        check_not_input(path, inputs)
+    for path, pixels in pictures.items():
+        write(Picture((pixels,)).tagged("inspect"), path)
+    if offsets is None:
+        return list(pictures)
+    with whole_file(folder / "offsets.npy") as temporary:
+        np.save(temporary, offsets)
+    return [*pictures, folder / "offsets.npy"]
