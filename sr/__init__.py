@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 
 # Lets torch put large tensors on huge pages. Without them, a tile spends up to a third of its time in page faults.
 os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")
+# By default torch's threads spin for milliseconds between steps, which is 20 times slower beside another busy program.
+os.environ.setdefault("GOMP_SPINCOUNT", "1000")
 
 __all__ = [
     "Degradation", "ModelError", "Picture", "PictureError", "SRError", "SettingError", "inspect", "load", "merge",

@@ -13,6 +13,7 @@ from sr.errors import ModelError, check_range
 from sr.files import Picture, PictureLike
 from sr.imaging.pixels import to_pixels, to_tensor
 from sr.imaging.resample import resize
+from sr.inference.checkpoint import Card
 from sr.inference.model import Model, finite, open_model
 from sr.inference.options import Options
 from sr.inference.upscale import RESAMPLER
@@ -42,14 +43,16 @@ def inspect(
     return look_inside(study_of(picture, scale), Options(str(model), off=str(off), device=device))
 
 
-def has_maps(settings: object) -> bool:
-    return isinstance(settings, SCHNSettings) and settings.modules > 0 and settings.maps > 0
+def with_maps(card: Card | None) -> SCHNSettings | None:
+    """The model's settings, if it has hallucination maps."""
+    settings = card and card.settings
+    return settings if isinstance(settings, SCHNSettings) and settings.modules and settings.maps else None
 
 
 def open_schn(study: Study, options: Options) -> tuple[Model, SCHN, Tensor]:
     """The model, its network, and the study's input on its device."""
     model = open_model(options.model, study.scale, options.device, options.precision)
-    if not isinstance(model.net, SCHN) or not has_maps(model.net.settings):
+    if not isinstance(model.net, SCHN) or not (model.net.settings.modules and model.net.settings.maps):
         raise ModelError(f"{options.model} has no hallucination maps; photo, schn-nf and schn-an do")
     return model, model.net, to_tensor(study.low).to(model.device)
 

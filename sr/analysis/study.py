@@ -15,7 +15,7 @@ from sr.inference.checkpoint import Coverage
 from sr.inference.degrade import SHRINKING, Degradation
 from sr.inference.model import open_model
 from sr.inference.options import LARGEST_SCALE, Options
-from sr.inference.progress import Task
+from sr.inference.progress import Task, with_remarks
 from sr.inference.upscale import peek, upscaling
 
 # A study holds every module's work on the whole picture at once.
@@ -41,7 +41,11 @@ def study_of(low: PictureLike, scale: int, truth: PictureLike | None = None) -> 
     low, name, sizes = peek(low)
     check_pixels(f"{name}: too large to inspect, so crop it first: it has", sizes[:1], LARGEST_STUDY)
     study = Study(as_picture(low).rgb(), scale)
-    return study if truth is None else replace(study, truth=fitted("the truth", as_picture(truth).rgb(), study.size, scale))
+    return (
+        study
+        if truth is None
+        else replace(study, truth=fitted("the truth", as_picture(truth).rgb(), study.size, scale))
+    )
 
 
 def fitted(name: str, pixels: np.ndarray, size: Size, scale: int) -> np.ndarray:
@@ -54,15 +58,16 @@ def fitted(name: str, pixels: np.ndarray, size: Size, scale: int) -> np.ndarray:
 @dataclass(frozen=True, eq=False)
 class Restored:
     pixels: np.ndarray
-    seconds: float | None = None
+    seconds: float
+    remarks: tuple[str, ...] = ()
 
 
 def restoring(study: Study, options: Options) -> Task[Restored]:
     """What `sr.upscale` makes of the study, and how long that takes once the model is loaded."""
     open_model(options.model, study.scale, options.device, options.precision)
     start = time.perf_counter()
-    result = yield from upscaling(study.low, replace(options, scale=study.scale))
-    return Restored(result.frames[0], time.perf_counter() - start)
+    result, remarks = yield from with_remarks(upscaling(study.low, replace(options, scale=study.scale)))
+    return Restored(result.frames[0], time.perf_counter() - start, remarks)
 
 
 @dataclass(frozen=True)

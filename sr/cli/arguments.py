@@ -11,7 +11,8 @@ MODEL_HELP = f"{', '.join([*NETWORKS, *BASELINES])}, a checkpoint's path, or a H
 
 Inputs = Annotated[list[Path], Argument(metavar="INPUT...", help="Files, or folders to search.", readable=False)]
 Out = Annotated[
-    Path | None, Option("--out", "-o", help="A file, if it has a picture's suffix, or a folder. Default: beside the input.")
+    Path | None,
+    Option("--out", "-o", help="A file, if it has a picture's suffix, or a folder. Default: beside the input."),
 ]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace results that exist. Inputs are never replaced.")]
 Model = Annotated[str, Option(help=MODEL_HELP)]

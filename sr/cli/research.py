@@ -38,7 +38,9 @@ def inspect(
 def evaluate(
     folders: Annotated[list[Path], Argument(metavar="FOLDER...", help="Folders of true pictures, such as Set5.")],
     model: Annotated[list[str] | None, Option(help=f"{MODEL_HELP} Repeat it for several.")] = None,
-    results: Annotated[list[Path] | None, Option(help="A folder of another tool's results, named as the truths.")] = None,
+    results: Annotated[
+        list[Path] | None, Option(help="A folder of another tool's results, named as the truths.")
+    ] = None,
     protocol: Annotated[str, Option(help="table1, table2, gaussian8 or bicubic.")] = "bicubic",
     scale: Annotated[int, Option(help="2 or 4; under bicubic, from 1 to 8.")] = 4,
     json: Annotated[bool, Option("--json", help="Print JSON in place of a table.")] = False,

@@ -76,10 +76,13 @@ class Picture:
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> np.ndarray:
         return np.array(squeezed(self.frames[0]), dtype=dtype, copy=copy)
 
-    def _repr_png_(self) -> bytes:
+    def to_png(self) -> bytes:
+        """The first frame as a PNG file, with its profile."""
         file, frame = BytesIO(), self.frames[0]
         write_png(file, [frame], Metadata(icc=profile_for(frame, self.metadata.icc), software=SOFTWARE))
         return file.getvalue()
+
+    _repr_png_ = to_png
 
     def __repr__(self) -> str:
         (width, height), first = self.size, self.frames[0]

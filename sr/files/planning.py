@@ -41,6 +41,9 @@ def plan(
         source: (out / place if out else source.parent / place.name).with_suffix(_suffix(source, format))
         for source, place in _sources(inputs, operation)
     }
+    # `*.png` names the last run's results beside their inputs, and they are no more wanted than in a folder.
+    earlier = {_identity(wish.with_stem(f"{wish.stem}-{tag}")) for wish in wishes.values()}
+    wishes = {s: wish for s, wish in wishes.items() if not (_identity(s) in earlier and is_result(s, operation))}
     targets = _settle(wishes, tag, beside=out is None)
     return [Job(source, targets[source]) for source in wishes]
 
@@ -48,6 +51,11 @@ def plan(
 def pictures_in(folder: Path) -> Iterator[Path]:
     """Every file under a folder that is a picture by name and is not hidden, in the order of their names."""
     return _walk(folder, set())
+
+
+def check_not_input(target: Path, inputs: Sequence[Path]) -> None:
+    if os.path.exists(target) and any(os.path.exists(path) and target.samefile(path) for path in inputs):
+        raise SettingError(f"{target.name} is the input, which is never overwritten")
 
 
 def _walk(folder: Path, visited: set[str]) -> Iterator[Path]:
@@ -70,8 +78,7 @@ def _single_job(inputs: Sequence[Path], out: Path, format: Format | None) -> Job
         raise SettingError(f"{out.name} names one picture, so it takes one input file; for more, give a folder")
     if format not in (format_to_write(out), None):
         raise SettingError(f"{out.name} is not a name for a {format.label} file")
-    if os.path.exists(out) and os.path.exists(inputs[0]) and out.samefile(inputs[0]):
-        raise SettingError(f"{out.name} is the input, which is never overwritten")
+    check_not_input(out, inputs)
     return Job(inputs[0], out)
 
 

@@ -19,6 +19,12 @@ def split_alpha(image: Tensor) -> tuple[Tensor, Tensor | None]:
     return (colour if alpha.all() else bleed(colour, alpha)), alpha
 
 
+def with_clean_edges(image: Tensor) -> Tensor:
+    """`image` with no hidden colour that filtering could bring out."""
+    colour, alpha = split_alpha(image)
+    return colour if alpha is None else torch.cat([colour, alpha], 1)
+
+
 def rgb_of(image: Tensor) -> Tensor:
     return split_alpha(image)[0].expand(-1, 3, -1, -1)
 

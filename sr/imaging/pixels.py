@@ -15,9 +15,9 @@ def to_tensor(pixels: np.ndarray) -> Tensor:
 
 def to_pixels(image: Tensor, dtype: DTypeLike = np.uint8) -> np.ndarray:
     """Integers are clipped and rounded, and floats are left as they are."""
-    values = image[0].permute(1, 2, 0)
-    if np.dtype(dtype).kind == "u":
-        top = np.iinfo(np.dtype(dtype)).max
+    values, kind = image[0].permute(1, 2, 0), np.dtype(dtype)
+    if kind.kind == "u":
+        top = 256**kind.itemsize - 1
         values = (values * top).clamp_(0, top).round_()
     return values.cpu().numpy().astype(dtype, order="C")
 

@@ -8,7 +8,7 @@ from torch import Tensor
 
 from sr.errors import PictureError, SettingError, check_range
 from sr.files import FORMATS, LOCAL, Picture, PictureLike, as_picture, check_result
-from sr.imaging.alpha import BLEED, split_alpha
+from sr.imaging.alpha import BLEED, with_clean_edges
 from sr.imaging.degrade import add_noise, blur, gaussian_kernels, jpeg
 from sr.imaging.pixels import to_pixels, to_tensor
 from sr.inference.options import LARGEST_SCALE
@@ -78,19 +78,19 @@ class Degradation:
         return picture.with_frames(frames).tagged(OPERATION)
 
     def _blurred(self, image: Tensor) -> Tensor:
-        colour, alpha = split_alpha(image)
-        image = colour if alpha is None else torch.cat([colour, alpha], 1)
+        image = with_clean_edges(image)
         return blur(image, self.kernel()) if self.sigma_x or self.sigma_y else image
 
     def _spoiled(self, small: np.ndarray, generator: torch.Generator) -> np.ndarray:
-        colours = 3 if small.shape[2] > 2 else 1
+        height, width, channels = small.shape
+        colours = 3 if channels > 2 else 1
         pixels = np.empty(small.shape, np.uint8)
-        for top in range(0, len(small), 256):
+        for top in range(0, height, 256):
             band = to_tensor(small[top : top + 256])
             band[:, :colours] = add_noise(band[:, :colours], self.noise, generator)
             pixels[top : top + 256] = to_pixels(band)
         if self.jpeg is not None:
-            check_result("the small picture", [(pixels.shape[1], pixels.shape[0])], FORMATS["jpeg"], LOCAL)
+            check_result("the small picture", [(width, height)], FORMATS["jpeg"], LOCAL)
             pixels[..., :colours] = jpeg(pixels[..., :colours], int(self.jpeg))
         return pixels
 

@@ -10,7 +10,7 @@ import torch.distributed as dist
 
 from sr.errors import PictureError
 from sr.files import Job, Picture, write
-from sr.inference.progress import Progress, Run, Task, portion
+from sr.inference.progress import Progress, Task, portion, with_remarks
 
 Work = Callable[[Job], Task[Picture]]
 
@@ -32,19 +32,15 @@ def running(jobs: Sequence[Job], work: Work, overwrite: bool = False) -> Iterato
 def _doing(job: Job, work: Work, overwrite: bool) -> Task[Outcome]:
     if not overwrite and os.path.lexists(job.target):
         return Outcome(job, "kept")
-    notes = []
     try:
         yield Progress(0)
-        for progress in (run := Run(work(job))):
-            notes += [progress.remark] if progress.remark else []
-            yield progress
+        picture, remarks = yield from with_remarks(work(job))
         yield Progress(1, "writing")
-        notes += write(run.result, job.target)
+        return Outcome(job, "written", (*remarks, *write(picture, job.target)))
     except PictureError as error:
         return Outcome(job, "failed", (str(error).removeprefix(f"{job.source.name}: "),))
     except MemoryError:
         return Outcome(job, "failed", ("too large for the memory that is free",))
-    return Outcome(job, "written", tuple(notes))
 
 
 def rank() -> tuple[int, int]:

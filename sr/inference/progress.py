@@ -38,6 +38,15 @@ def portion(task: Task[T], start: float, end: float, label: str = "") -> Task[T]
     return run.result
 
 
+def with_remarks(task: Task[T]) -> Task[tuple[T, tuple[str, ...]]]:
+    """Run `task`, and return its remarks with its result instead of passing them on."""
+    remarks = []
+    for progress in (run := Run(task)):
+        remarks.append(progress.remark)
+        yield replace(progress, remark="")
+    return run.result, tuple(filter(None, remarks))
+
+
 def finish(task: Task[T]) -> T:
     """Run `task` to its end. Its remarks become warnings."""
     for progress in (run := Run(task)):

@@ -62,7 +62,8 @@ def _launch(features: Tensor, offsets: Tensor, samples: Tensor, keep: bool, *gra
     with torch.cuda.device_of(features):
         _kernel[(triton.cdiv(pixels, PIXELS_A_PROGRAM),)](
             features.contiguous(), offsets.contiguous(), samples, *(grads or (samples, samples)), pixels, height, width,
-            offsets.shape[-1] // 2, int(keep), channels, triton.next_power_of_2(channels), PIXELS_A_PROGRAM, bool(grads),
+            offsets.shape[-1] // 2, int(keep), channels, triton.next_power_of_2(channels), PIXELS_A_PROGRAM,
+            bool(grads),
         )  # fmt: skip
 
 

@@ -3,9 +3,7 @@
 import numpy as np
 
 from sr.analysis.study import luma_difference
-from sr.views.sheet import BAR, Figure, Sheet, cells, coloured, symmetric
-
-WIDTH = 420
+from sr.views.sheet import BAR, HALF, Figure, Sheet, cells, coloured, symmetric
 
 
 def planes_figure(sheet: Sheet, planes: dict[str, np.ndarray], caption: str, *, shared: bool) -> Figure:
@@ -28,4 +26,4 @@ def differences_figure(name: str, result: np.ndarray, bicubic: np.ndarray, truth
     if truth is not None:
         planes["Error left, against the truth"] = luma_difference(result, truth)
         caption = "Red is lighter, blue darker. A good model adds much on the left and leaves little on the right."
-    return planes_figure(Sheet("differences", f"What {name} did", WIDTH), planes, caption, shared=True)
+    return planes_figure(Sheet("differences", f"What {name} did", HALF), planes, caption, shared=True)

@@ -7,7 +7,18 @@ from sr.analysis.spectra import basis_pattern, by_ring, channel_errors, channels
 from sr.imaging.dct import BLOCK
 from sr.views.compare import planes_figure
 from sr.views.sheet import (
-    BAR, FAINT, HALF, LABEL, RULE, SEQUENTIAL, Box, Figure, Sheet, cells, coloured, symmetric,
+    BAR,
+    FAINT,
+    HALF,
+    LABEL,
+    RULE,
+    SEQUENTIAL,
+    Box,
+    Figure,
+    Sheet,
+    cells,
+    coloured,
+    symmetric,
 )  # fmt: skip
 
 LINES = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")  # safe for colour blindness
@@ -32,14 +43,16 @@ def mosaic_figure(name: str, pixels: np.ndarray) -> Figure:
     return sheet.finish(box.bottom + BAR, caption, grid=box)
 
 
-def channel_figure(u: int, v: int, enlarged: np.ndarray, result: np.ndarray, truth: np.ndarray | None) -> Figure:
+def channel_figure(
+    u: int, v: int, name: str, enlarged: np.ndarray, result: np.ndarray, truth: np.ndarray | None
+) -> Figure:
     maps = {"Input (bicubic)": channels(enlarged)[u, v], "Result": channels(result)[u, v]}
     if truth is None:
         maps["Result less input (no truth)"] = maps["Result"] - maps["Input (bicubic)"]
     else:
         maps["Truth"] = channels(truth)[u, v]
         maps["Error: result less truth"] = maps["Result"] - maps["Truth"]
-    sheet = Sheet(f"channel-{u}-{v}", f"Channel u = {u}, v = {v}", HALF)
+    sheet = Sheet(f"channel-{u}-{v}", f"Channel u = {u}, v = {v}, with {name}", HALF)
     norm, pattern = symmetric(*maps.values(), percentile=99), basis_pattern(u, v)
     key = Box(sheet.body.x, sheet.body.y + LABEL, 80, 80)
     sheet.picture(key, coloured(pattern, symmetric(pattern, percentile=100), "gray"), "Pattern")
@@ -50,7 +63,9 @@ def channel_figure(u: int, v: int, enlarged: np.ndarray, result: np.ndarray, tru
         sheet.picture(box, coloured(values, norm), label)
     bottom = max(boxes[-1].bottom, key.bottom + 20)
     sheet.bar(Box(boxes[0].x, bottom, boxes[1].right - boxes[0].x, BAR), norm, "coefficient, in grey levels")
-    caption = "Each square is a block of the picture, coloured by how much of the pattern it holds; blue is its negative."
+    caption = (
+        "Each square is a block of the picture, coloured by how much of the pattern it holds; blue is its negative."
+    )
     return sheet.finish(bottom + BAR, caption)
 
 
@@ -83,7 +98,9 @@ def errors_figure(results: dict[str, np.ndarray], bicubic: np.ndarray, truth: np
     axes.grid(axis="y", color=RULE)
     measure = "RMS change by ring, in grey levels" if truth is None else "Gain over bicubic by ring, in dB"
     sheet.text(sheet.body.x, plot.y - LABEL * 0.7, measure)
-    sheet.text(plot.x + plot.width / 2, plot.bottom + 28, "ring, from coarse to fine", ha="center", size=11, color=FAINT)
+    sheet.text(
+        plot.x + plot.width / 2, plot.bottom + 28, "ring, from coarse to fine", ha="center", size=11, color=FAINT
+    )
     return sheet.finish(plot.bottom + 32, caption)
 
 

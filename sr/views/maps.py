@@ -44,7 +44,9 @@ def maps_figure(offsets: np.ndarray, colouring: Colouring) -> Figure:
     for box, (output, module) in zip(boxes, product(range(maps), range(modules)), strict=True):
         sheet.picture(box, flow_colours(shown[module, output], radii[module, output]), f"{module + 1}.{output + 1}")
         if not colouring.shared:
-            sheet.text(box.right, box.y - LABEL / 2, f"{radii[module, output]:.2f} px", ha="right", size=10, color=FAINT)
+            sheet.text(
+                box.right, box.y - LABEL / 2, f"{radii[module, output]:.2f} px", ha="right", size=10, color=FAINT
+            )
     key_bottom = _key(sheet, f"{radii[0, 0]:.2f} px" if colouring.shared else "as labelled")
     caption = "Modules run from left to right. Hue is the direction of the shift, and colour deepens with its length."
     grid = Box(area.x - GAP / 2, area.y - GAP / 2, area.width + GAP, boxes[-1].bottom - area.y + GAP)
@@ -74,7 +76,9 @@ def map_figure(low: np.ndarray, offsets: np.ndarray, module: int, output: int, c
     stretch = float(f"{spacing * colouring.gain / typical_lengths(shown, shared=False)[module, output]:.2g}")
     axes = sheet.axes(sheet.picture(right, (low * 0.6).astype(np.uint8), f"As arrows, {stretch:g} times their length"))
     ys, xs = np.meshgrid(*(np.arange(min(spacing // 2, n - 1), n, spacing) for n in (height, width)), indexing="ij")
-    axes.quiver(xs, ys, *field[:, ys, xs] * stretch, angles="xy", scale_units="xy", scale=1, color="#ffe14d", width=0.004)
+    axes.quiver(
+        xs, ys, *field[:, ys, xs] * stretch, angles="xy", scale_units="xy", scale=1, color="#ffe14d", width=0.004
+    )
     axes.set(xlim=(-0.5, width - 0.5), ylim=(height - 0.5, -0.5))
     axes.set_axis_off()
     caption = "An arrow runs from a pixel toward the place whose features it takes. Look along and across the edges."
@@ -92,7 +96,9 @@ def warp_figure(warp: Warp, module: int, output: int) -> Figure:
     signed = symmetric(interior(difference))
     sheet.picture(change, coloured(difference, signed), "After less before")
     sheet.bar(change._replace(y=change.bottom), signed, "change in activation")
-    caption = "One map moves all channels alike. The module then fuses the original with its copies, like frames of a burst."
+    caption = (
+        "One map moves all channels alike. The module then fuses the original with its copies, like frames of a burst."
+    )
     return sheet.finish(before.bottom + BAR, caption)
 
 

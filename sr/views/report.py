@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from sr.analysis.ablation import cases, sweeping
-from sr.analysis.inspection import follow_warp, has_maps, look_inside
+from sr.analysis.inspection import follow_warp, look_inside, with_maps
 from sr.analysis.spectra import branch_planes
 from sr.analysis.study import Study, restoring
 from sr.files import Picture, whole_file, write
@@ -36,13 +36,13 @@ def reporting(study: Study, options: Options, folder: Path, inputs: Sequence[Pat
     figures = [
         differences_figure(name, result, bicubic, study.truth),
         mosaic_figure(name, result),
-        channel_figure(*FIRST_CHANNEL, bicubic, result, study.truth),
+        channel_figure(*FIRST_CHANNEL, name, bicubic, result, study.truth),
         errors_figure({name: result}, bicubic, study.truth),
     ]
     offsets = None
     if card and isinstance(card.settings, FreqNetSettings):
         figures.append(branches_figure(branch_planes(study, options)))
-    if card and has_maps(card.settings):
+    if with_maps(card):
         yield Progress(0.2, "hallucination maps")
         seen = look_inside(study, options)
         offsets = seen.offsets

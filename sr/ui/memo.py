@@ -1,0 +1,62 @@
+"""Recent results, shared by the Lab's views, within a budget of bytes and for a few minutes."""
+
+import pickle
+import threading
+import time
+from collections.abc import Callable, Generator, Hashable
+from functools import wraps
+from typing import Any, NamedTuple, TypeVar, overload
+
+from sr.inference.progress import Task
+
+BUDGET = 256 * 2**20
+LIFETIME = 15 * 60
+
+T = TypeVar("T")
+
+
+class Entry(NamedTuple):
+    value: Any
+    size: int
+    used: float
+
+
+_entries: dict[Hashable, Entry] = {}  # the least recently used first
+_lock = threading.Lock()
+
+
+@overload
+def remembered(function: Callable[..., Task[T]]) -> Callable[..., Task[T]]: ...
+@overload
+def remembered(function: Callable[..., T]) -> Callable[..., Task[T]]: ...
+def remembered(function: Callable[..., Any]) -> Callable[..., Task[Any]]:
+    """Make `function`, of hashable arguments, a task that ends at once if it has lately had the same ones."""
+
+    @wraps(function)
+    def task(*arguments: Hashable) -> Task[Any]:
+        key = function, arguments
+        if (entry := _entries.get(key)) is None:
+            outcome = function(*arguments)
+            value = (yield from outcome) if isinstance(outcome, Generator) else outcome
+            entry = Entry(value, _size(value), 0)
+        with _lock:
+            _entries.pop(key, None)
+            _entries[key] = entry._replace(used=time.monotonic())
+        forget_old()
+        return entry.value
+
+    return task
+
+
+def forget_old() -> None:
+    with _lock:
+        total = sum(entry.size for entry in _entries.values())
+        for key, entry in list(_entries.items()):
+            if total > BUDGET or entry.used < time.monotonic() - LIFETIME:
+                total -= _entries.pop(key).size
+
+
+def _size(value: object) -> int:
+    buffers: list[pickle.PickleBuffer] = []  # arrays are counted without being copied
+    rest = pickle.dumps(value, 5, buffer_callback=buffers.append)
+    return len(rest) + sum(memoryview(buffer).nbytes for buffer in buffers)
