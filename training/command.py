@@ -23,8 +23,8 @@ class Parser(argparse.ArgumentParser):
 def parse(program: str, description: str | None, arguments: Sequence[str] | None) -> Run:
     parser = Parser(program, description=description, epilog="docs/training.md lists the settings.", allow_abbrev=False)
     parser.add_argument("recipe", choices=RECIPES, metavar="RECIPE", help=", ".join(RECIPES))
-    parser.add_argument("--data", required=True, metavar="FOLDER", help="photographs, searched recursively")
-    parser.add_argument("--out", required=True, metavar="FOLDER", help="for the results; a run in it is resumed")
+    parser.add_argument("--data", type=Path, required=True, metavar="FOLDER", help="photographs, searched recursively")
+    parser.add_argument("--out", type=Path, required=True, metavar="FOLDER", help="a run in it is resumed")
     budget = parser.add_mutually_exclusive_group()
     budget.add_argument("--steps", type=int, metavar="N", help="in place of the recipe's own number")
     budget.add_argument("--minutes", type=float, metavar="M", help="of steps, not counting set-up and reports")
@@ -36,8 +36,8 @@ def parse(program: str, description: str | None, arguments: Sequence[str] | None
     if given.steps is not None:
         check_range("--steps", given.steps, 1, 10**9, whole=True)
         given.set.append(f"steps={given.steps}")
-    data, out = Path(given.data).expanduser(), Path(given.out).expanduser()
-    return Run(given.recipe, overridden(RECIPES[given.recipe], given.set), data, out, given.minutes, given.start)
+    recipe = overridden(RECIPES[given.recipe], given.set)
+    return Run(given.recipe, recipe, given.data, given.out, given.minutes, given.start)
 
 
 def execute(action: Callable[[Run], None], program: str, arguments: Sequence[str] | None) -> int:

@@ -6,7 +6,7 @@ import time
 import numpy as np
 import torch
 
-from sr.nets import build
+from sr.nets import FreqNet, build
 from training import processes
 from training.console import progress, say
 from training.folder import Folder
@@ -15,7 +15,7 @@ from training.outputs import Diverged, report, saved_run
 from training.pool import Pool
 from training.run import Run
 from training.schedule import next_round
-from training.start import fresh, started_from
+from training.start import deviations, started_from
 from training.state import History
 from training.validation import draw_validation
 
@@ -30,7 +30,7 @@ def train(run: Run, folder: Folder, pool: Pool) -> History:
     reported_seconds, reported_part = history.seconds, int(budget.spent(history) * recipe.reports)
 
     with progress() as show:
-        while rates := next_round(recipe, budget, history):
+        while rates := next_round(recipe, budget, history, from_scratch=not run.start):
             began = time.monotonic()
             # A round's tiles and random numbers follow from its first step alone, so a resumed run meets the same.
             pool.advance(history.step * recipe.batch)
@@ -56,9 +56,11 @@ def prepared(run: Run, folder: Folder, pool: Pool) -> tuple[Learner, History]:
     recipe = run.recipe
     history, saved = processes.leaders(saved_run(run, folder) if processes.rank() == 0 else (History(), {}))
     reseed(recipe.seed)
-    net = build(recipe.net) if saved else started_from(run.start, recipe.net) if run.start else None
+    net = started_from(run.start, recipe.net) if run.start and not saved else build(recipe.net)
     pool.advance(history.step * recipe.batch)
-    learner = Learner(fresh(recipe, pool.tiles) if net is None else net, recipe, pool.tiles)
+    if isinstance(net, FreqNet) and not (run.start or saved):
+        net.std.copy_(deviations(pool.tiles, recipe, net.settings.region))
+    learner = Learner(net, recipe, pool.tiles)
     if saved:
         learner.restore(saved)
         say(f"resuming from step {history.step:,}")

@@ -42,7 +42,7 @@ class Run:
     @property
     def start_name(self) -> str | None:
         """`start` without its folders, which are nobody else's business."""
-        return self.start and Path(self.start).expanduser().absolute().name
+        return self.start and Path(self.start).absolute().name
 
     def identity(self, folder: Folder) -> dict[str, Any]:
         settings = {key: value for key, value in flattened(self.recipe).items() if key not in FREE_TO_CHANGE}

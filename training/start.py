@@ -1,4 +1,4 @@
-"""The weights that a run starts from: fresh ones, or another model's."""
+"""What a run starts from: another model's weights, or statistics of the data."""
 
 from dataclasses import replace
 
@@ -11,20 +11,17 @@ from sr.imaging.dct import to_maps
 from sr.imaging.pixels import luma
 from sr.inference.checkpoint import load_checkpoint
 from sr.inference.locate import locate
-from sr.nets import SCHN, FreqNet, Network, SCHNSettings, Settings, architecture, build
+from sr.nets import SCHN, Network, SCHNSettings, Settings, architecture
 from sr.nets.schn import PaperHead
 from training.batches import draw_batch
 from training.recipes import Recipe
 
 
-def fresh(recipe: Recipe, tiles: Tensor) -> Network:
-    """An untrained network. FreqNet's maps are normalised by their deviations in patches of `tiles`."""
-    net = build(recipe.net).to(tiles.device)
-    if isinstance(net, FreqNet):
-        truths = (draw_batch(tiles, recipe)[1] for _ in range(16))
-        maps = torch.cat([to_maps(luma(truth) - 0.5, net.settings.region) for truth in truths])
-        net.std.copy_(maps.std((0, 2, 3)).clamp(min=1e-3).view(-1, 1, 1))  # flat pictures would divide by zero
-    return net
+def deviations(tiles: Tensor, recipe: Recipe, region: int) -> Tensor:
+    """What a fresh FreqNet normalises its maps by: each channel's deviation in patches of `tiles`, as (R², 1, 1)."""
+    truths = (draw_batch(tiles, recipe)[1] for _ in range(16))
+    maps = torch.cat([to_maps(luma(truth) - 0.5, region) for truth in truths])
+    return maps.std((0, 2, 3)).clamp(min=1e-3).view(-1, 1, 1)  # flat pictures would divide by zero
 
 
 def started_from(name: str, settings: Settings) -> Network:
