@@ -1,8 +1,14 @@
 import os
 from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import settings
+from PIL import Image
+
+import sr
+from sr.cli import main
+from sr.resources import examples
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("quick")
@@ -14,3 +20,43 @@ def data():
     if "SR_DATA" not in os.environ:
         pytest.skip("SR_DATA does not name the folder of benchmark sets")
     return Path(os.environ["SR_DATA"])
+
+
+@pytest.fixture(scope="session")
+def photo():
+    """RGB bytes, 160 × 128, with a face in them."""
+    return np.array(Image.open(examples()["astronaut"]))[40:168, 140:300]
+
+
+@pytest.fixture(scope="session")
+def low(photo):
+    """`photo` at a quarter of its size."""
+    return np.asarray(sr.Degradation(shrink="antialiased")(photo))
+
+
+@pytest.fixture
+def cli(monkeypatch, capsys):
+    """Runs the command in this process. Returns its exit status, output and errors."""
+
+    def run(*arguments):
+        monkeypatch.setattr("sys.argv", ["sr", *map(str, arguments)])
+        monkeypatch.setenv("COLUMNS", "160")
+        with pytest.raises(SystemExit) as stop:
+            main()
+        return (stop.value.code, *capsys.readouterr())
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def server(tmp_path_factory):
+    """The page, with a small checkpoint added to it as `mine`."""
+    from benchmarks.driving import SR, served
+    from sr.inference.checkpoint import Coverage, save_checkpoint
+    from sr.nets import SCHN, SCHNSettings
+
+    folder = tmp_path_factory.mktemp("server") / "mine"
+    net = SCHN(SCHNSettings(modules=3, maps=1, width=8))
+    save_checkpoint(folder / "model.safetensors", net, Coverage(), {})
+    with served([*SR, "serve", "--model", str(folder)]) as running:
+        yield running

@@ -13,6 +13,8 @@ from sr.errors import SettingError, check_range
 from sr.nets.blocks import ResBlock, activate, bounded, conv, enlarge, zeroed
 from sr.nets.sampler import warp
 
+SMALLEST_SIDE = 6  # training never shows a pixel two opposite borders, and a thinner picture would change colour
+
 Switches = frozenset[tuple[int, int]]
 """Hallucination outputs, each as (module, map), counted from 0."""
 
@@ -153,6 +155,10 @@ class SCHN(nn.Module):
 
     def forward(self, image: Tensor, off: Switches = frozenset(), stop: int | None = None) -> Tensor:
         """Enlarge `image` (N, 3, H, W) with the outputs in `off` switched off, through the first `stop` modules."""
+        if min(image.shape[2:]) < SMALLEST_SIDE:
+            margin = SMALLEST_SIDE * self.scale
+            framed = F.pad(image, [SMALLEST_SIDE] * 4, mode="replicate")
+            return self(framed, off, stop)[..., margin:-margin, margin:-margin]
         features = self.embed(image)
         for step in self.steps(features, off, stop=stop):
             features = step.features

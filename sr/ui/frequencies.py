@@ -20,6 +20,7 @@ from sr.inference.progress import Task
 from sr.nets import FreqNetSettings
 from sr.nets.freqnet import BRANCHES
 from sr.ui import widgets
+from sr.ui.column import advice
 from sr.ui.compare import side_of
 from sr.ui.experiment import BICUBIC, Choice, Experiment, analysed, first_frame, result, seen_region, study
 from sr.ui.site import Site
@@ -48,27 +49,31 @@ class FrequenciesView:
         with gr.Row(elem_classes="sr-pair"):
             self.mosaic, self.channel = widget("figure", "mosaic"), widget("figure", "channel")
         rivals = [name for name in site.models if name != "bicubic"]
+        widgets.heading("Which model is best at which frequency")
         with gr.Row(elem_classes="sr-fields"):
             c["rivals"] = gr.CheckboxGroup(rivals, value=["photo", "freqnet"], label="Beside the chosen model, show")
         self.errors = widget("figure", "errors")
+        widgets.heading("FreqNet's two branches")
         with gr.Row(elem_classes="sr-pair"):
             with gr.Column():
-                c["branches"] = gr.CheckboxGroup(list(BRANCHES), value=list(BRANCHES), label="FreqNet's branches")
+                c["branches"] = gr.CheckboxGroup(list(BRANCHES), value=list(BRANCHES), label="Switched on")
                 self.note, self.branches = widget("notes", "branches-note"), widget("figure", "branches")
             with gr.Column():
                 self.slider = widget("slider", "branches-slider")
+        widgets.heading("Merging FreqNet's channels into another result")
         with gr.Row(elem_classes="sr-pair"):
             with gr.Column():
-                c["keep"] = gr.Slider(0, BLOCK, 8, step=1, label="Merging: FreqNet's lowest k × k", buttons=[])
+                c["keep"] = gr.Slider(0, BLOCK, 8, step=1, label="Take FreqNet's lowest k × k channels", buttons=[])
                 c["rings"] = gr.Textbox("", label="Or these rings instead", placeholder="0-3, 6", max_lines=1)
                 c["other"] = gr.Dropdown(list(site.models), value="photo", label="Merged into", filterable=False)
                 c["other_file"] = gr.File(label="Or into any tool's result", height=110, elem_id="merge-upload")
                 widget("notes", "merge-note", widgets.notes(MERGING))
+                self.advice = widget("notes", "merge-advice")
             with gr.Column():
                 self.merged = widget("slider", "merge-slider")
         self.controls = c
         self.panels: list[Component] = [
-            self.mosaic, self.channel, self.errors, self.note, self.branches, self.slider, self.merged,
+            self.mosaic, self.channel, self.errors, self.note, self.branches, self.slider, self.advice, self.merged,
         ]  # fmt: skip
 
     def draw(self, now: Moment) -> Iterator[Drawing]:
@@ -94,6 +99,7 @@ class FrequenciesView:
             freqnet,
             ",".join(b for b in BRANCHES if b not in values["branches"]),
         )
+        yield self.advice, advice, experiment.degradation, freqnet
         other = now.site.store.use(values["other_file"]) if values["other_file"] else now.choice(values["other"])
         yield self.merged, merged, experiment, freqnet, other, (values["rings"] or "").strip() or values["keep"]
 

@@ -31,11 +31,15 @@ def widget(kind: str, name: str, value: Value = None) -> gr.HTML:
     return gr.HTML(
         value,
         html_template="<div></div>",
-        js_on_load=f"sr.mount('{kind}', element, props, trigger, watch)",
+        js_on_load=f"sr.mount('{kind}', '{name}', element, props, trigger, watch)",
         apply_default_css=False,
         elem_id=name,
         elem_classes=["sr-widget", f"sr-{kind}"],
     )
+
+
+def heading(title: str) -> None:
+    gr.HTML(f"<h2>{title}</h2>", js_on_load=None, elem_classes="sr-heading")
 
 
 def png_address(picture: Picture | np.ndarray) -> str:

@@ -56,7 +56,7 @@ def channel_figure(
     norm, pattern = symmetric(*maps.values(), percentile=99), basis_pattern(u, v)
     key = Box(sheet.body.x, sheet.body.y + LABEL, 80, 80)
     sheet.picture(key, coloured(pattern, symmetric(pattern, percentile=100), "gray"), "Pattern")
-    for index, line in enumerate((f"{BLOCK} × {BLOCK} px", f"{u / 2:g} waves", "down,", f"{v / 2:g} across")):
+    for index, line in enumerate((f"{BLOCK} × {BLOCK} px", "Periods:", f"{u / 2:g} down", f"{v / 2:g} across")):
         sheet.text(key.x, key.bottom + 12 + 15 * index, line, size=11, color=FAINT)
     boxes = cells(sheet.body._replace(x=key.right + 12, width=sheet.body.right - key.right - 12), 2, 2, result.shape)
     for box, (label, values) in zip(boxes, maps.items(), strict=False):

@@ -4,9 +4,8 @@ window.sr = {
   picks: {}, // by tab: {values, send}
 
   /** Give a gr.HTML to the widget of its kind, which builds itself once and returns how to show a value. */
-  mount(kind, element, props, trigger, watch) {
+  mount(kind, name, element, props, trigger, watch) {
     const root = element.firstElementChild;
-    const name = element.closest(".sr-widget").id;
     const show = sr.widgets[kind](root, { name, props, trigger });
     const update = () => {
       const value = props.value ? JSON.parse(JSON.stringify(props.value)) : null;

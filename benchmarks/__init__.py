@@ -1,0 +1,1 @@
+"""Measurements of SR Lab, and the commands that write their tables into the docs."""

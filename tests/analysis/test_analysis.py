@@ -1,0 +1,96 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import sr
+from sr.analysis.ablation import sweeping
+from sr.analysis.inspection import follow_warp
+from sr.analysis.merging import chosen_rings
+from sr.analysis.region import Region
+from sr.analysis.spectra import basis_pattern, branch_planes, by_ring, channel_errors, channels
+from sr.analysis.study import luma_difference, psnr, study_of, unfamiliar
+from sr.inference.model import card_of
+from sr.inference.options import Options
+from sr.inference.progress import finish
+
+
+@pytest.fixture(scope="module")
+def study(low, photo):
+    return study_of(low, 4, photo)
+
+
+@pytest.mark.parametrize(("scale", "off"), [(4, ""), (3, "1"), (2, "2.2")])
+def test_the_last_module_gives_the_models_result(low, scale, off):
+    seen = sr.inspect(low, "schn-an", scale, off=off)
+    assert seen.offsets.shape == (8, 2, 2, 32, 40) and len(seen.results) == 8
+    assert np.array_equal(seen.results[-1], sr.upscale(low, "schn-an", scale, off=off))
+
+
+def test_inspecting_refuses_what_it_cannot_show(low):
+    with pytest.raises(sr.ModelError, match="no hallucination maps"):
+        sr.inspect(low, "freqnet")
+    with pytest.raises(sr.PictureError, match="crop it first"):
+        sr.inspect(np.zeros((1001, 1000), np.uint8))
+
+
+def test_a_warped_channel_follows_its_map(study):
+    from scipy.ndimage import map_coordinates
+
+    dx, dy = sr.inspect(study.low).offsets[2, 1]
+    warp = follow_warp(study, Options(), 2, 1)
+    y, x = np.indices(dx.shape)
+    expected = map_coordinates(warp.before, [y + dy, x + dx], order=1, mode="grid-constant")
+    np.testing.assert_allclose(warp.after, expected, atol=1e-4)
+
+
+@pytest.mark.parametrize("with_truth", [True, False])
+def test_the_sweep_equals_ablating_from_the_start(study, with_truth):
+    sweep = finish(sweeping(study if with_truth else replace(study, truth=None), Options()))
+    reference = study.truth if with_truth else np.asarray(sr.upscale(study.low))
+    for module, output in ((0, 0), (4, 1), (7, 1)):
+        ablated = np.asarray(sr.upscale(study.low, off=f"{module + 1}.{output + 1}"))
+        assert sweep.psnrs[module, output] == psnr(ablated, reference)
+    assert (sweep.intact is not None) == with_truth
+
+
+def test_a_pattern_shows_in_its_own_channel_and_ring():
+    grey = np.full((32, 32, 3), 128, np.uint8)
+    marked = (128 + 800 * basis_pattern(2, 9)).round().astype(np.uint8)[..., None].repeat(3, 2)
+    assert channels(marked)[2, 9, 0, 0] == pytest.approx(800, abs=2)
+    assert by_ring(channel_errors(marked, grey))[9] == pytest.approx(800 / 19**0.5, abs=1)
+
+
+def test_the_branches_add_up_to_what_freqnet_adds(study):
+    planes = branch_planes(study, Options("freqnet"))
+    added = luma_difference(*(np.asarray(sr.upscale(study.low, "freqnet", off=off)) for off in ("", "all")))
+    assert np.percentile(np.abs(sum(planes.values()) - added), 95) < 1
+
+
+def test_merging_at_a_size_that_is_no_multiple_of_32(low, photo):
+    small, truth = low[:29, :37], photo[:116, :148]
+    other = np.asarray(sr.upscale(small, "bilinear"))
+    assert np.array_equal(sr.merge(small, other, keep=0), other)
+    assert np.array_equal(sr.merge(small, other, keep=3), sr.merge(small, other, keep=[0, 1, 2]))
+    assert psnr(np.asarray(sr.merge(small, other)), truth) > psnr(other, truth) + 1
+    with pytest.raises(sr.PictureError, match=r"148 × 100.*37 × 29.*148 × 116"):
+        sr.merge(small, other[:100])
+
+
+def test_rings_as_text():
+    assert chosen_rings("0-2, 6") == {0, 1, 2, 6}
+    for wrong in ("a", "3-1", "32", 33):
+        with pytest.raises(sr.SettingError):
+            chosen_rings(wrong)
+
+
+def test_a_region_stays_inside_the_picture():
+    assert Region(0.5, 0.5, 100).box((400, 60)) == (150, 0, 100, 60)
+    assert Region(1, 0, 100).box((400, 300)) == (300, 0, 100, 100)
+
+
+def test_what_a_model_was_not_trained_on():
+    noisy = sr.Degradation(2, 2, noise=15)
+    assert unfamiliar(noisy, card_of("schn-an", 4).trained_on) == []
+    assert unfamiliar(noisy, card_of("freqnet", 4).trained_on) == ["blur", "noise", "plain shrinking"]
+    assert unfamiliar(sr.Degradation(jpeg=10), card_of("photo", 4).trained_on) == ["JPEG below quality 30"]

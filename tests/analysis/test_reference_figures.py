@@ -1,0 +1,57 @@
+"""The papers' figures, and the shipped weights' own, on the benchmark sets."""
+
+import json
+
+import pytest
+
+from benchmarks.scores import SCORES, ablation_figures, merging_figures
+from sr.analysis.evaluation import evaluating, protocol_named
+from sr.inference.options import Options
+from sr.inference.progress import finish
+
+RECORDED = json.loads(SCORES.read_text(encoding="utf-8"))
+
+
+def evaluate(data, protocol, scale, model, name):
+    return finish(evaluating(data / "bench" / name, protocol_named(protocol, scale), {model: Options(model)}))
+
+
+@pytest.mark.parametrize(
+    ("protocol", "scale", "name", "tolerance"),
+    [*(("table1", scale, name, 0.02) for scale in (2, 4) for name in ("Set5", "Set14")), ("table2", 4, "Set5", 0.06)],
+)
+def test_bilinear_gives_the_papers_bicubic_rows(data, protocol, scale, name, tolerance):
+    rows = evaluate(data, protocol, scale, "bilinear", name)
+    assert [row.psnr for row in rows] == pytest.approx([row.paper_psnr for row in rows], abs=tolerance)
+
+
+def test_bicubic_gives_the_fields_figure(data):
+    (row,) = evaluate(data, "bicubic", 4, "bicubic", "Set5")
+    assert (row.psnr, row.frm) == pytest.approx((28.43, 5.44), abs=0.01)
+
+
+@pytest.mark.parametrize("key", [key for key in RECORDED["psnr"] if key.endswith("Set5")])
+def test_the_shipped_models_give_their_published_scores(data, key):
+    protocol, scale, model, name = key.split()
+    rows = evaluate(data, protocol, int(scale), model, name)
+    assert [row.psnr for row in rows] == pytest.approx(RECORDED["psnr"][key], abs=0.03)
+
+
+def test_the_published_ablation(data):
+    for name, figures in ablation_figures(data, "auto").items():
+        assert figures == pytest.approx(RECORDED["ablation"][name], abs=0.1)
+
+
+def test_the_published_merging(data):
+    for name, figures in merging_figures(data, "auto").items():
+        assert figures == pytest.approx(RECORDED["merging"][name], abs=0.05)
+        assert figures == sorted(figures)
+
+
+def test_photo_is_closer_to_the_truth_than_real_esrgan_even_when_fast(data):
+    peer = data / "peer" / "real-esrgan-general-x4v3"
+    fast, theirs = finish(
+        evaluating(data / "bench" / "Set14", protocol_named("bicubic", 4), {"fast": Options(fast=True)}, [peer])
+    )
+    assert theirs.psnr == pytest.approx(25.20, abs=0.01)
+    assert fast.psnr > theirs.psnr + 1
