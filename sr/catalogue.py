@@ -2,9 +2,9 @@
 
 DEFAULT_MODEL = "photo"
 NETWORKS = {
-    "photo": "real files: photographs, JPEGs, scans",
-    "schn-nf": "blurred pictures without noise",
-    "schn-an": "blurred and noisy pictures",
-    "freqnet": "clean, sharp pictures",
+    "photo": "photos, JPEGs and scans",
+    "schn-nf": "blurred, with no noise",
+    "schn-an": "blurred and noisy",
+    "freqnet": "clean and sharp",
 }
 BASELINES = ("bicubic", "bilinear", "lanczos")

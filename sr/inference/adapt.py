@@ -1,8 +1,9 @@
 """Learning from the picture in hand, which the SCHN paper names as its future work.
 
 The model's own result, shrunk a little, is sharper than the model could have made it, and shows this picture's
-structures. A copy of the model practises on crops of that. The crops are clean, so on an input that is not, practice
-would only unlearn the cleaning, and it is declined.
+structures. A copy of the model practises on crops of that. The crops are clean, so practice alone would unlearn the
+removal of noise and blur. The copy is therefore held to what the model removed from the real input, and where that is
+much, adapting is declined.
 """
 
 import copy
@@ -12,7 +13,7 @@ from dataclasses import replace
 import numpy as np
 import torch
 import torch.nn.functional as F
-from torch import Tensor
+from torch import Tensor, nn
 
 from sr.files import Picture
 from sr.imaging.alpha import rgb_of
@@ -27,7 +28,8 @@ CROP = 64  # the side of a practice crop, in small pixels
 SHRINK = (0.6, 0.9)
 WINDOW, WINDOWS_A_SIDE = 160, 3  # how much of a large picture is studied
 SMALLEST_SIDE = 48
-DIRTIEST = 2.0
+ANCHOR, ANCHOR_MARGIN, ANCHOR_WEIGHT = 40, 4, 2  # the side and margin are in input pixels
+DIRTIEST = 2.3  # grey levels; clean held-out pictures stay under it, and compressed ones begin to lose above it
 
 
 def adapting(model: Model, picture: Picture) -> Task[Model]:
@@ -52,9 +54,10 @@ def adapting(model: Model, picture: Picture) -> Task[Model]:
     mixed = model.dtype == torch.bfloat16
     for step in range(STEPS):
         with torch.inference_mode(False), torch.enable_grad():
-            low, truth = practice(chance.choice(results), net.scale, chance)
+            window, result = chance.choice(list(zip(lows, results, strict=True)))
+            low, truth = practice(result, net.scale, chance)
             with torch.autocast(model.device.type, torch.bfloat16, mixed):
-                loss = F.l1_loss(net(low), truth)
+                loss = F.l1_loss(net(low), truth) + ANCHOR_WEIGHT * drift(net, window, result, chance)
             optimiser.zero_grad()
             loss.backward()
             optimiser.param_groups[0]["lr"] = RATE * (1 - step / STEPS)
@@ -85,3 +88,12 @@ def practice(result: Tensor, scale: int, chance: random.Random) -> tuple[Tensor,
     top, left = chance.randint(0, height - span), chance.randint(0, width - span)
     truth = resize(result[..., top : top + span, left : left + span], side * scale, side * scale)
     return quantise(resize(truth, side, side)), truth
+
+
+def drift(net: nn.Module, low: Tensor, result: Tensor, chance: random.Random) -> Tensor:
+    """How far `net` has moved from the model's `result` on a crop of `low`, once both are shrunk back."""
+    top, left = (chance.randint(0, side - ANCHOR) for side in low.shape[2:])
+    now, scale = net(low[..., top : top + ANCHOR, left : left + ANCHOR]), result.shape[2] // low.shape[2]
+    before = result[..., scale * top : scale * (top + ANCHOR), scale * left : scale * (left + ANCHOR)]
+    inside = slice(ANCHOR_MARGIN, -ANCHOR_MARGIN)
+    return resize(now.clamp(0, 1) - before, ANCHOR, ANCHOR)[..., inside, inside].abs().mean()

@@ -6,18 +6,20 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from sr.catalogue import BASELINES, DEFAULT_MODEL
 from sr.errors import ModelError, PictureError, SettingError, check_range
 from sr.inference.checkpoint import Card, load_checkpoint, read_card
 from sr.inference.device import fastest_dtype, pick_device
-from sr.inference.locate import locate
+from sr.inference.locate import locate, shipped_checkpoints
 from sr.nets import SCHN, FreqNet, Interpolation, Network
 from sr.nets.freqnet import BRANCHES
+from sr.nets.int8 import Int8Module
+from sr.nets.schn import SCHModule
 
 
 @dataclass(frozen=True)
@@ -79,7 +81,11 @@ def open_model(name: str, scale: float, device: str | None = None, precision: st
 
 @lru_cache(maxsize=16)
 def _loaded(path: Path, modified: int, device: torch.device, dtype: torch.dtype) -> Model:
-    return Model(load_checkpoint(path)[0].requires_grad_(False).to(device), device, dtype)
+    net = load_checkpoint(path)[0].requires_grad_(False).to(device)
+    # Every CPU with bfloat16 has VNNI. The deblurring models can lose 0.1 dB in int8, and other checkpoints are untried.
+    if dtype == torch.bfloat16 and isinstance(net, SCHN) and path in shipped_checkpoints(DEFAULT_MODEL).values():
+        net.stages = nn.ModuleList(map(Int8Module, cast(list[SCHModule], net.stages)))
+    return Model(net, device, dtype)
 
 
 def card_of(name: str, scale: float) -> Card | None:

@@ -112,7 +112,7 @@ def call_arguments(model: Model, options: Options) -> dict[str, Any]:
 
 
 def _tiling(model: Model, options: Options, has_alpha: bool) -> Tiling:
-    side = 1024 if model.device.type == "cuda" else 256 if options.ensemble else 384
+    side = 1024 if model.device.type == "cuda" else 256 if options.ensemble else 432
     # The floats of a tile's result are held to the same size at any scale.
     side = side * 4 // max(4, model.net.scale)
     return Tiling(options.tile or side, model.net.context + BLEED * has_alpha, model.net.align)

@@ -21,25 +21,26 @@ def warp(features: Tensor, offsets: Tensor, keep: bool = False) -> Tensor:
         from sr.nets.sampler_cuda import fused_warp
 
         return fused_warp(features, offsets, keep)
+    offsets = F.pad(offsets, (0, 0, 0, 0, 2 * keep, 0))
+    return _mix(features, *_corners(offsets))
+
+
+def warp_changes(features: Tensor, offsets: Tensor) -> Tensor:
+    """Each warped copy less the features, in one pass, and rounded only after the subtraction."""
+    indices, weights = _corners(offsets)
     n, _, height, width = features.shape
-    table = framed(features).flatten(0, 2)
-    indices, weights = corners(offsets, keep)
-    # embedding_bag has no gradient for weights narrower than float32.
-    dtype = torch.float32 if weights.requires_grad else table.dtype
-    samples = mix_rows(table.to(dtype), indices, weights.to(dtype))
-    return samples.to(features.dtype).view(n, height, width, -1).permute(0, 3, 1, 2)
+    frame = torch.arange(n * (height + 3) * (width + 3), dtype=torch.int32, device=features.device)
+    own = frame.view(n, 1, height + 3, width + 3)[..., 1:-2, 1:-2].expand_as(indices[0])
+    # In 256ths, which bfloat16 holds exactly, the weights sum to zero, and so a flat area gives exactly nothing.
+    b, c, d = ((weight * 256).round_() / 256 for weight in weights[1:])
+    return _mix(features, [*indices, own], [1 - b - c - d, b, c, d, torch.full_like(b, -1)])
 
 
-def framed(features: Tensor) -> Tensor:
-    """`features` as (N, H + 3, W + 3, C), in a frame of zeros on which every sample from outside lands."""
-    return F.pad(features.permute(0, 2, 3, 1), (0, 0, 1, 2, 1, 2))
-
-
-def corners(offsets: Tensor, keep: bool) -> tuple[Tensor, Tensor]:
-    """Each sample's four pixels of the `framed` features, and their weights: both (samples, 4), pixel by pixel."""
+def _corners(offsets: Tensor) -> tuple[list[Tensor], list[Tensor]]:
+    """Each sample's four pixels in the framed features, and their weights: all (N, K, H, W)."""
     n, _, height, width = offsets.shape
     # Coordinates stay in float32: bfloat16 cannot count past 256.
-    offsets = F.pad(offsets.float(), (0, 0, 0, 0, 2 * keep, 0)).contiguous()
+    offsets = offsets.float().contiguous()
     columns, rows, pictures = (torch.arange(k, dtype=torch.int32, device=offsets.device) for k in (width, height, n))
     x = (offsets[:, 0::2] + (columns + 1)).clamp(0, width + 1)
     y = (offsets[:, 1::2] + (rows[:, None] + 1)).clamp(0, height + 1)
@@ -47,8 +48,20 @@ def corners(offsets: Tensor, keep: bool) -> tuple[Tensor, Tensor]:
     right, below = x - left, y - top
     stride = width + 3
     first = (top.int() + pictures.view(-1, 1, 1, 1) * (height + 3)) * stride + left.int()
-    indices = torch.stack([first, first + 1, first + stride, first + (stride + 1)], 2)
     both = right * below
-    weights = torch.stack([(1 - right) - (below - both), right - both, below - both, both], 2)
-    indices, weights = (part.flatten(1, 2).permute(0, 2, 3, 1).reshape(-1, 4) for part in (indices, weights))
-    return indices, weights
+    indices = [first, first + 1, first + stride, first + (stride + 1)]
+    return indices, [(1 - right) - (below - both), right - both, below - both, both]
+
+
+def _mix(features: Tensor, indices: list[Tensor], weights: list[Tensor]) -> Tensor:
+    """Weighted sums of pixels, by one lookup that writes the copies side by side, channels last."""
+    n, _, height, width = features.shape
+    # A frame of zeros, on which every sample from outside lands.
+    table = F.pad(features.permute(0, 2, 3, 1), (0, 0, 1, 2, 1, 2)).flatten(0, 2)
+    # embedding_bag has no gradient for weights narrower than float32.
+    dtype = torch.float32 if weights[0].requires_grad else table.dtype
+    rows, shares = (
+        torch.stack(part, 2).flatten(1, 2).permute(0, 2, 3, 1).reshape(-1, len(part)) for part in (indices, weights)
+    )
+    samples = mix_rows(table.to(dtype), rows, shares.to(dtype))
+    return samples.to(features.dtype).view(n, height, width, -1).permute(0, 3, 1, 2)

@@ -63,16 +63,16 @@ class UpscaleTab:
                 self.forecast = widget("notes", "forecast")
                 start = gr.Button("Upscale", variant="primary", elem_id="start")
                 self.progress = widget("progress", "upscale-progress")
-                self.report = widget("notes", "report")
-                self.downloads = gr.File(
-                    label="Results", file_count="multiple", interactive=False, visible=False, elem_id="downloads"
-                )
             with gr.Column(min_width=340, elem_classes="sr-main"), gr.Row(elem_classes="sr-pair"):
                 with gr.Column(scale=2):
                     self.preview = widget("slider", "preview", {"message": WELCOME})
                     self.whole = widget("slider", "whole")
                 with gr.Column(scale=1, min_width=200):
                     self.picker = widget("picker", "upscale-picker")
+                    self.report = widget("notes", "report")
+                    self.downloads = gr.File(
+                        label="Results", file_count="multiple", interactive=False, visible=False, elem_id="downloads"
+                    )
         self.picks = widget("picks", "upscale-picks", {"x": 0.5, "y": 0.5})
 
         inputs: set[Any] = {self.files, self.model, self.scale, self.format, self.efforts, self.picks}

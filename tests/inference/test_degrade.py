@@ -17,7 +17,9 @@ def test_blur_and_plain_shrinking_are_opencvs_across_tiles(scale, photo):
 
 def test_antialiased_shrinking_is_pillows(photo):
     expected = Image.fromarray(photo[..., 0].astype(np.float32)).resize((40, 32), Image.Resampling.BICUBIC)
-    assert np.abs(np.asarray(sr.Degradation(shrink="antialiased")(photo[..., 0])) - np.clip(expected, 0, 255)).max() < 0.51
+    assert (
+        np.abs(np.asarray(sr.Degradation(shrink="antialiased")(photo[..., 0])) - np.clip(expected, 0, 255)).max() < 0.51
+    )
 
 
 def test_noise_is_seeded_has_its_deviation_and_spares_alpha():

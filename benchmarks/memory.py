@@ -1,0 +1,48 @@
+"""Peak memory and time of `sr upscale` as pictures grow: python -m benchmarks.memory"""
+
+import subprocess
+import tempfile
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+from benchmarks.driving import SR
+from benchmarks.pictures import jpeg_file
+from benchmarks.tables import publish, table
+
+RUNS = [
+    ((1264, 948), 4, "png"),
+    ((2400, 1800), 4, "png"),
+    *(((4000, 3000), *how) for how in ((4, "png"), (4, "jpeg"), (2, "png"))),
+]
+
+
+def measure(*arguments: object) -> tuple[float, int]:
+    """Seconds, and the most resident bytes, looked at a hundred times a second."""
+    start, peak = time.perf_counter(), 0
+    with psutil.Popen([*SR, *map(str, arguments)], stdout=subprocess.DEVNULL) as process:
+        while process.poll() is None:
+            with suppress(psutil.Error):
+                peak = max(peak, process.memory_info().rss)
+            time.sleep(0.01)
+        if process.returncode:
+            raise RuntimeError("sr failed")
+    return time.perf_counter() - start, peak
+
+
+def main() -> None:
+    rows = []
+    for (width, height), scale, format in RUNS:
+        with tempfile.TemporaryDirectory() as folder:
+            source = jpeg_file(Path(folder, "a.jpg"), width, height)
+            seconds, peak = measure("upscale", source, "--scale", scale, "--format", format)
+        megapixels, bound = width * height / 1e6, 1e9 + 3 * 3 * width * height * scale**2
+        figures = f"{seconds:.1f} s", f"{seconds / megapixels:.2f} s", f"{peak / 1e9:.2f} GB", f"{bound / 1e9:.2f} GB"
+        rows.append([f"{megapixels:.1f} MP", f"×{scale}, {format.upper()}", *figures])
+    publish("memory", table(["Input", "Result", "Time, with start-up", "A megapixel", "Peak memory", "Bound"], rows))
+
+
+if __name__ == "__main__":
+    main()
