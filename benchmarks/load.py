@@ -37,7 +37,7 @@ class Exchange:
 
 
 def digest(picture: sr.Picture) -> str:
-    return hashlib.sha256(picture.frames[0]).hexdigest()
+    return hashlib.sha256(picture.frames[0].tobytes()).hexdigest()
 
 
 def visit(url: str, folder: Path, client_number: int, deadline: float) -> list[Exchange]:
@@ -79,7 +79,7 @@ def main() -> None:
         wrong, waits = sum(not is_right(exchange) for exchange in exchanges), [e.seconds for e in exchanges]
     rows = [
         ["Requests, and bad uploads among them", f"{len(exchanges)}, {sum(e.bad for e in exchanges)}"],
-        ["Wrong or lost answers", wrong],
+        ["Wrong or lost answers", str(wrong)],
         ["Wait: median, worst", f"{statistics.median(waits):.1f} s, {max(waits):.1f} s"],
         ["The server's memory every 20 s, MB", ", ".join(map(str, memory))],
         ["Its files every 20 s, MB", ", ".join(map(str, disk))],

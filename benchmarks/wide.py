@@ -86,7 +86,7 @@ def other_rows(inputs: dict[str, list[Path]], out: Path) -> list[list[str]]:
     for files in inputs.values():
         shutil.rmtree(out)
         low, other = files[0], out / "other.png"
-        ways = {"degrade": (partial(degrade, files), partial(command, "degrade", low.parent, "-o", out, *spoil))}
+        ways: dict[str, Any] = {"degrade": (partial(degrade, files), partial(command, "degrade", low.parent, "-o", out, *spoil))}
         if len(files) == 1:
             sr.upscale(low, "lanczos").save(other)
             ways["inspect"] = partial(sr.inspect, low), partial(command, "inspect", low, "-o", out)

@@ -22,7 +22,8 @@ def gaussian_kernels(sigma_x: Tensor, sigma_y: Tensor, angle: Tensor, size: int 
 def correlate(images: Tensor, kernels: Tensor) -> Tensor:
     """Filter each picture by its own kernel (N, K, K), and keep the pixels for which the kernel lay inside."""
     height, width = shape = images.shape[-2:]
-    spectrum = torch.fft.rfft2(images) * torch.fft.rfft2(kernels, s=shape).conj()[:, None]
+    # Contiguous, because the MKL in torch 2.8 refuses some other layouts.
+    spectrum = torch.fft.rfft2(images.contiguous()) * torch.fft.rfft2(kernels, s=shape).conj()[:, None]
     lost = kernels.shape[-1] - 1
     return torch.fft.irfft2(spectrum, s=shape)[..., : height - lost, : width - lost]
 
@@ -35,9 +36,12 @@ def blur(images: Tensor, kernels: Tensor) -> Tensor:
     return correlate(images[:, :, rows][..., columns], kernels)
 
 
-def add_noise(images: Tensor, level: Tensor | float, generator: torch.Generator | None = None) -> Tensor:
-    """Add white Gaussian noise. `level` is its deviation on the 0–255 scale: one number, or (N, 1, 1, 1)."""
-    return images + torch.randn(images.shape, generator=generator, device=images.device) * level / 255
+def add_noise(images: Tensor, level: Tensor | float, draws: Tensor | None = None) -> Tensor:
+    """Add white Gaussian noise, from standard normal `draws` or else from torch's generator.
+
+    `level` is its deviation on the 0–255 scale: one number, or (N, 1, 1, 1).
+    """
+    return images + (torch.randn(images.shape, device=images.device) if draws is None else draws) * level / 255
 
 
 def jpeg(pixels: np.ndarray, quality: int) -> np.ndarray:

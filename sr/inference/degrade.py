@@ -66,7 +66,8 @@ class Degradation:
 
     def degrading(self, source: PictureLike, seed: int = 0) -> Task[Picture]:
         check_seed(seed)
-        picture, generator = as_picture(source), torch.Generator().manual_seed(int(seed))
+        # NumPy's draws are the same on every processor, and torch's are not.
+        picture, generator = as_picture(source), np.random.default_rng(seed)
         truths, frames = [self.crop(frame) for frame in picture.frames], []
         tiling = Tiling(1024, self.kernel_size // 2 + 2 * self.scale + BLEED, self.scale)
         for index, truth in enumerate(truths):
@@ -81,13 +82,15 @@ class Degradation:
         image = with_clean_edges(image)
         return blur(image, self.kernel()) if self.sigma_x or self.sigma_y else image
 
-    def _spoiled(self, small: np.ndarray, generator: torch.Generator) -> np.ndarray:
+    def _spoiled(self, small: np.ndarray, generator: np.random.Generator) -> np.ndarray:
         height, width, channels = small.shape
         colours = 3 if channels > 2 else 1
         pixels = np.empty(small.shape, np.uint8)
         for top in range(0, height, 256):
             band = to_tensor(small[top : top + 256])
-            band[:, :colours] = add_noise(band[:, :colours], self.noise, generator)
+            if self.noise:
+                draws = to_tensor(generator.standard_normal((band.shape[2], width, colours)))
+                band[:, :colours] = add_noise(band[:, :colours], self.noise, draws)
             pixels[top : top + 256] = to_pixels(band)
         if self.jpeg is not None:
             check_result("the small picture", [(width, height)], FORMATS["jpeg"], LOCAL)

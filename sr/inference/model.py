@@ -82,7 +82,7 @@ def open_model(name: str, scale: float, device: str | None = None, precision: st
 @lru_cache(maxsize=16)
 def _loaded(path: Path, modified: int, device: torch.device, dtype: torch.dtype) -> Model:
     net = load_checkpoint(path)[0].requires_grad_(False).to(device)
-    # Every CPU with bfloat16 has VNNI. The deblurring models can lose 0.1 dB in int8, and other checkpoints are untried.
+    # Every CPU with bfloat16 has VNNI. The deblurring models can lose 0.1 dB in int8, and others are untried.
     if dtype == torch.bfloat16 and isinstance(net, SCHN) and path in shipped_checkpoints(DEFAULT_MODEL).values():
         net.stages = nn.ModuleList(map(Int8Module, cast(list[SCHModule], net.stages)))
     return Model(net, device, dtype)
