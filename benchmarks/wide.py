@@ -86,11 +86,14 @@ def other_rows(inputs: dict[str, list[Path]], out: Path) -> list[list[str]]:
     for files in inputs.values():
         shutil.rmtree(out)
         low, other = files[0], out / "other.png"
-        ways: dict[str, Any] = {"degrade": (partial(degrade, files), partial(command, "degrade", low.parent, "-o", out, *spoil))}
+        ways: dict[str, Any] = {
+            "degrade": (partial(degrade, files), partial(command, "degrade", low.parent, "-o", out, *spoil))
+        }
         if len(files) == 1:
             sr.upscale(low, "lanczos").save(other)
-            ways["inspect"] = partial(sr.inspect, low), partial(command, "inspect", low, "-o", out)
             ways["merge"] = partial(merge, low, other), partial(command, "merge", low, other, "-o", out / "both.png")
+        if files == inputs["thumbnail"]:  # the photo is too large to inspect
+            ways["inspect"] = partial(sr.inspect, low), partial(command, "inspect", low, "-o", out)
         for name, row in rows.items():
             row.append(" / ".join(map(once, ways.get(name, ()))))
     return [[name, *row] for name, row in rows.items()]

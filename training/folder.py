@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from sr.errors import PictureError, SettingError
-from sr.files import is_result, pictures_in, read, read_header
+from sr.files import originals_in, read, read_header
 from training.console import warn
 
 TILE = 512
@@ -58,7 +58,7 @@ def survey(root: Path, held_out: int, side: int) -> Folder:
     """Hold out the first pictures by name. Of the others, only the headers are read."""
     if not root.is_dir():
         raise SettingError(f"{root}: no such folder")
-    sources = [source for path in pictures_in(root) if (source := _source(path))]
+    sources = [source for path in originals_in(root) if (source := _source(path))]
     listing = [(source.path.relative_to(root).as_posix(), source.width, source.height) for source in sources]
     wanted, remaining, middles = min(held_out, max(1, len(sources) // 10)), iter(sources), []
     for source in remaining:
@@ -76,8 +76,6 @@ def survey(root: Path, held_out: int, side: int) -> Folder:
 
 
 def _source(path: Path) -> Source | None:
-    if is_result(path, TAG):
-        return None
     try:
         width, height = read_header(path).size
     except PictureError as error:

@@ -9,6 +9,7 @@ from torch.nn.parallel import DistributedDataParallel
 from sr.errors import ModelError
 from sr.inference.device import fastest_dtype
 from sr.nets import Network
+from sr.nets.sampler import HAS_TRITON
 from training import cuda, processes
 from training.batches import draw_batch
 from training.losses import with_loss
@@ -26,7 +27,7 @@ class Learner:
         self.optimiser = make_optimiser(net, recipe, self.rate)
         self.bfloat16 = recipe.precision == "auto" and has_bfloat16(device)
         objective = with_loss(net, recipe)
-        if tiles.is_cuda:
+        if tiles.is_cuda and HAS_TRITON:
             cuda.compile_blocks(objective)
         self.objective: nn.Module = objective
         self.take_step: Callable[[], None] = self.step

@@ -1,6 +1,5 @@
-"""The processes that `torchrun` starts for one run. Without it there is one, and nothing here does anything."""
+"""The processes that `torchrun` starts for one run. Rank 0 is the leader, which alone reads and writes its folder."""
 
-import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import TypeVar
@@ -9,16 +8,11 @@ import torch
 import torch.distributed as dist
 from torch import Tensor
 
+from sr.inference.processes import count, rank
+
+__all__ = ["count", "follow_leader", "joined", "leaders", "mean", "rank"]
+
 T = TypeVar("T")
-
-
-def rank() -> int:
-    """0 is the leader, which alone reads and writes the run's folder."""
-    return int(os.environ.get("RANK", 0)) if count() > 1 else 0
-
-
-def count() -> int:
-    return int(os.environ.get("WORLD_SIZE", 1))
 
 
 @contextmanager

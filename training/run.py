@@ -11,6 +11,7 @@ import torch
 
 from sr.imaging.random_degrade import MARGIN
 from sr.inference.device import pick_device
+from sr.inference.locate import short_name
 from training import processes
 from training.console import say
 from training.folder import TILE, Folder, survey
@@ -42,7 +43,7 @@ class Run:
     @property
     def start_name(self) -> str | None:
         """`start` without its folders, which are nobody else's business."""
-        return self.start and Path(self.start).absolute().name
+        return self.start and short_name(self.start)
 
     def identity(self, folder: Folder) -> dict[str, Any]:
         settings = {key: value for key, value in flattened(self.recipe).items() if key not in FREE_TO_CHANGE}

@@ -11,7 +11,7 @@ import numpy as np
 from sr.analysis.published import PAPER_PSNR
 from sr.analysis.study import fitted
 from sr.errors import PictureError, SettingError
-from sr.files import pictures_in, read
+from sr.files import originals_in, pictures_in, read
 from sr.files.pixels import size_of
 from sr.imaging import metrics
 from sr.imaging.pixels import studio_luma, to_tensor
@@ -87,7 +87,7 @@ def evaluating(
     if results and len(protocol.cells) > 1:
         raise SettingError(f"a folder of results answers one degradation, and {protocol.name} has several")
     truths = _pictures(folder)
-    given = {str(tool): _matches(truths, tool) for tool in results}
+    given = {f"{tool}/": _matches(truths, tool) for tool in results}
     figures = defaultdict(list)
     for index, path in enumerate(truths):
         yield Progress(index / len(truths), path.name)
@@ -112,14 +112,14 @@ def evaluating(
 
 
 def _pictures(folder: Path) -> list[Path]:
-    if not folder.is_dir() or not (paths := list(pictures_in(folder))):
+    if not folder.is_dir() or not (paths := originals_in(folder)):
         raise PictureError(f"{folder}: not a folder with pictures in it")
     return paths
 
 
 def _matches(truths: list[Path], folder: Path) -> list[Path]:
     """For each truth, the result of the same name, or else the one that adds to it, as in `name_out` or `name-x4`."""
-    candidates, found = _pictures(folder), []
+    candidates, found = list(pictures_in(folder)), []
     for truth in truths:
         same = [path for path in candidates if path.stem == truth.stem]
         same = same or [path for path in candidates if re.match(re.escape(truth.stem) + r"[\W_x]", path.stem)]

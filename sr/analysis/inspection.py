@@ -39,7 +39,7 @@ class Warp:
 def inspect(
     picture: PictureLike, model: str | Path = DEFAULT_MODEL, scale: int = 4, *, off: str = "", device: str | None = None
 ) -> Inspection:
-    """What an SCHN model does with a small picture, of at most a megapixel. The arguments are those of `upscale`."""
+    """What an SCHN model does with a small picture, of up to 0.4 megapixels. The arguments are those of `upscale`."""
     return look_inside(study_of(picture, scale), Options(str(model), off=str(off), device=device))
 
 

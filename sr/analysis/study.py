@@ -19,7 +19,7 @@ from sr.inference.progress import Task, with_remarks
 from sr.inference.upscale import peek, upscaling
 
 # A study holds every module's work on the whole picture at once.
-LARGEST_STUDY = 1_000_000
+LARGEST_STUDY = 400_000
 
 
 @dataclass(frozen=True, eq=False)

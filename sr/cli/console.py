@@ -52,11 +52,12 @@ def follow(task: Task[T]) -> T:
 
 def work_through(jobs: Sequence["Job"], work: "Work", overwrite: bool) -> None:
     """Do this process's share of the jobs, sum up, and exit with 1 if any failed."""
-    from sr.inference.jobs import gather, own_share, rank, running
+    from sr.inference.jobs import running
+    from sr.inference.processes import gather, own_share, rank
 
     if not jobs:
         raise PictureError("no pictures found; hidden files and this command's own results are passed over")
-    outcomes, first = [], rank()[0] == 0
+    outcomes, first = [], rank() == 0
     with progress_bar(first) as show:
         for event in running(own_share(jobs), work, overwrite):
             if isinstance(event, Progress):

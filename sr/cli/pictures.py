@@ -19,7 +19,7 @@ def upscale(
     format: Annotated[str | None, Option(help="png, jpeg, webp, avif, tiff or gif. Default: the input's.")] = None,
     overwrite: Overwrite = False,
     off: Off = "",
-    fast: Annotated[bool, Option("--fast", help="Stop halfway through the network: quicker, a little softer.")] = False,
+    fast: Annotated[bool, Option("--fast", help="Stop early in the network: quicker, a little softer.")] = False,
     ensemble: Annotated[bool, Option("--ensemble", help="Average eight flips and turns: eight times slower.")] = False,
     adapt: Annotated[bool, Option("--adapt", help="First tune a copy of the model to each clean picture.")] = False,
     device: Device = None,

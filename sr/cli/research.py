@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 
 def inspect(
-    input: Annotated[Path, Argument(help="A small picture, of at most a megapixel.")],
+    input: Annotated[Path, Argument(help="A small picture, of up to 0.4 megapixels.")],
     out: Annotated[Path, Option("--out", "-o", help="A folder for the figures.", file_okay=False)],
     model: Model = DEFAULT_MODEL,
     scale: Annotated[int, Option(help="From 1 to 8.")] = 4,

@@ -5,7 +5,7 @@ from sr.files.formats import FORMATS, PICTURE_SUFFIXES, Format, format_named, fo
 from sr.files.limits import LOCAL, SPACE, Limits, check_result
 from sr.files.metadata import Metadata
 from sr.files.picture import Picture
-from sr.files.planning import Job, pictures_in, plan
+from sr.files.planning import Job, originals_in, pictures_in, plan
 from sr.files.reading import Header, PictureLike, as_picture, is_result, read, read_header
 from sr.files.writing import write
 
@@ -26,6 +26,7 @@ __all__ = [
     "format_named",
     "format_of",
     "is_result",
+    "originals_in",
     "pictures_in",
     "plan",
     "read",

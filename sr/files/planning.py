@@ -9,7 +9,7 @@ work, arrives at the same one.
 
 import os
 import unicodedata
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import count
@@ -51,6 +51,12 @@ def plan(
 def pictures_in(folder: Path) -> Iterator[Path]:
     """Every file under a folder that is a picture by name and is not hidden, in the order of their names."""
     return _walk(folder, set())
+
+
+def originals_in(folder: Path) -> list[Path]:
+    """The pictures in a folder, less SR Lab's own results, unless there is nothing else."""
+    paths = list(pictures_in(folder))
+    return [path for path in paths if not is_result(path)] or paths
 
 
 def check_not_input(target: Path, inputs: Sequence[Path]) -> None:
@@ -111,12 +117,14 @@ def _suffix(source: Path, format: Format | None) -> str:
 def _settle(wishes: dict[Path, Path], tag: str, *, beside: bool) -> dict[Path, Path]:
     """Give each source the first of its names that is free, all first choices before any second."""
     taken = set(map(_identity, wishes))
-    demand = Counter(map(_identity, wishes.values()))
+    kinds = defaultdict(set)  # the suffixes of the sources that wish for each name
+    for source, wish in wishes.items():
+        kinds[_identity(wish)].add(source.suffix.lower())
     choices = {}
     for source, wish in sorted(wishes.items(), key=lambda item: os.path.realpath(item[0])):
         # In the inputs' own folder, only the tag tells a result from them.
         tagged = beside or os.path.realpath(wish.parent) == os.path.realpath(source.parent)
-        choices[source] = _names(source, wish, f"-{tag}" if tagged else "", contested=demand[_identity(wish)] > 1)
+        choices[source] = _names(source, wish, f"-{tag}" if tagged else "", contested=len(kinds[_identity(wish)]) > 1)
     targets: dict[Path, Path] = {}
     while choices:
         for source, names in list(choices.items()):
@@ -130,7 +138,8 @@ def _settle(wishes: dict[Path, Path], tag: str, *, beside: bool) -> dict[Path, P
 
 def _names(source: Path, wish: Path, ending: str, *, contested: bool) -> Iterator[Path]:
     stem = wish.stem
-    if contested and source.suffix and source.suffix != wish.suffix:
+    # None of them keeps the plain name: it may hold the result of whichever came first, in an earlier run.
+    if contested and source.suffix:
         stem += f"-{source.suffix[1:]}"
     yield wish.with_stem(stem + ending)
     for number in count(2):

@@ -48,7 +48,8 @@ def write_webp(file: BinaryIO, frames: Sequence[np.ndarray], metadata: Metadata)
     options = _metadata_options(metadata) | _animation_options(later, metadata)
     options["exif"] = options["exif"].removeprefix(b"Exif\0\0")
     first.save(file, "WEBP", loop=min(metadata.loop, 65535), exact=True, **coding, **options)
-    return []
+    repeats = sum(np.array_equal(*pair) for pair in pairwise(frames))
+    return [f"WebP joins equal frames: {repeats} were joined to the one before, with their time"] if repeats else []
 
 
 def write_avif(file: BinaryIO, frames: Sequence[np.ndarray], metadata: Metadata) -> list[str]:

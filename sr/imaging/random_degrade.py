@@ -18,7 +18,7 @@ from sr.imaging.pixels import quantise
 from sr.imaging.resample import FILTERS
 from sr.imaging.tensor_jpeg import MACROBLOCK, tensor_jpeg
 
-MARGIN = 16  # pixels around the truth that the blur and the resamplers read, so that neither meets a border
+MARGIN = 16  # pixels around the truth, for the blur and the resamplers to read
 KERNEL_SIZE = 15
 NARROWEST_SIGMA = 0.2
 BEST_QUALITY = 98

@@ -22,7 +22,7 @@ from sr.imaging.resample import resize
 from sr.inference.model import Model
 from sr.inference.progress import Progress, Task
 
-STEPS = 50
+STEPS, SLOW_STEPS = 50, 20  # the second is for a CPU in float32, which takes over twice as long for each
 RATE = 1e-4
 CROP = 64  # the side of a practice crop, in small pixels
 SHRINK = (0.6, 0.9)
@@ -52,7 +52,8 @@ def adapting(model: Model, picture: Picture) -> Task[Model]:
     optimiser = torch.optim.Adam(net.parameters(), RATE)
     # float16 would need its gradients scaled.
     mixed = model.dtype == torch.bfloat16
-    for step in range(STEPS):
+    steps = SLOW_STEPS if (model.device.type, model.dtype) == ("cpu", torch.float32) else STEPS
+    for step in range(steps):
         with torch.inference_mode(False), torch.enable_grad():
             window, result = chance.choice(list(zip(lows, results, strict=True)))
             low, truth = practice(result, net.scale, chance)
@@ -60,9 +61,9 @@ def adapting(model: Model, picture: Picture) -> Task[Model]:
                 loss = F.l1_loss(net(low), truth) + ANCHOR_WEIGHT * drift(net, window, result, chance)
             optimiser.zero_grad()
             loss.backward()
-            optimiser.param_groups[0]["lr"] = RATE * (1 - step / STEPS)
+            optimiser.param_groups[0]["lr"] = RATE * (1 - step / steps)
             optimiser.step()
-        yield Progress(0.2 + 0.8 * (step + 1) / STEPS, f"adapting, step {step + 1} of {STEPS}")
+        yield Progress(0.2 + 0.8 * (step + 1) / steps, f"adapting, step {step + 1} of {steps}")
     return replace(model, net=net.requires_grad_(False))
 
 

@@ -18,6 +18,7 @@ from sr.inference.tiles import Tiling, by_tiles
 OPERATION = "degrade"
 SHRINKING = {"plain": "plain", "antialiased": "bicubic"}  # the filter of each
 WIDEST_SIGMA = 4
+THINNEST_SLANT = 0.35
 STRONGEST_NOISE = 50
 
 
@@ -54,8 +55,10 @@ class Degradation:
 
     def kernel(self) -> Tensor:
         """The blur, as (1, kernel_size, kernel_size)."""
-        sigma_x, sigma_y, angle = torch.tensor([[self.sigma_x], [self.sigma_y], [self.angle]], dtype=torch.float32)
-        return gaussian_kernels(sigma_x, sigma_y, angle, self.kernel_size)
+        sigmas = torch.tensor([[self.sigma_x], [self.sigma_y]], dtype=torch.float32)
+        if self.angle % 90:  # a slanted line that is any thinner would pass between the pixels
+            sigmas.clamp_(min=min(THINNEST_SLANT, max(self.sigma_x, self.sigma_y)))
+        return gaussian_kernels(sigmas[0], sigmas[1], torch.tensor([float(self.angle)]), self.kernel_size)
 
     def crop(self, frame: np.ndarray) -> np.ndarray:
         """The part of `frame` that is degraded, and so the truth to score against."""

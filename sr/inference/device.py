@@ -9,7 +9,8 @@ from sr.errors import SettingError
 
 def pick_device(name: str | None = None) -> torch.device:
     """The named device, or else CUDA, then MPS, then the CPU. Under `torchrun`, each process has a GPU of its own."""
-    counts = {"cuda": torch.cuda.device_count(), "mps": int(torch.backends.mps.is_available()), "cpu": 1}
+    gpus = torch.cuda.device_count() if torch.cuda.is_available() else 0  # it counts those with too old a driver
+    counts = {"cuda": gpus, "mps": int(torch.backends.mps.is_available()), "cpu": 1}
     kind, _, number = (name or next(kind for kind, count in counts.items() if count)).partition(":")
     if kind not in counts or not (number or "0").isdecimal():
         raise SettingError(f"device must be cpu, mps, cuda or cuda:N, not {name!r}")

@@ -3,10 +3,7 @@
 import os
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from datetime import timedelta
 from typing import Literal
-
-import torch.distributed as dist
 
 from sr.errors import PictureError
 from sr.files import Job, Picture, write
@@ -41,24 +38,3 @@ def _doing(job: Job, work: Work, overwrite: bool) -> Task[Outcome]:
         return Outcome(job, "failed", (str(error).removeprefix(f"{job.source.name}: "),))
     except MemoryError:
         return Outcome(job, "failed", ("too large for the memory that is free",))
-
-
-def rank() -> tuple[int, int]:
-    """This process's number among those that `torchrun` started, and how many they are."""
-    return int(os.environ.get("RANK", 0)), int(os.environ.get("WORLD_SIZE", 1))
-
-
-def own_share(jobs: Sequence[Job]) -> Sequence[Job]:
-    index, count = rank()
-    return jobs[index::count]
-
-
-def gather(outcomes: list[Outcome]) -> list[Outcome]:
-    """The outcomes of all processes. Waiting matters too: `torchrun` kills the rest when one exits with a failure."""
-    if (count := rank()[1]) == 1:
-        return outcomes
-    dist.init_process_group("gloo", timeout=timedelta(days=7))
-    shares: list[list[Outcome]] = [[] for _ in range(count)]
-    dist.all_gather_object(shares, outcomes)
-    dist.destroy_process_group()
-    return [outcome for share in shares for outcome in share]

@@ -1,6 +1,7 @@
 """From a model's name to its checkpoint: shipped, on disk, or on the Hugging Face Hub."""
 
 import re
+from functools import cache
 from pathlib import Path
 
 from sr.catalogue import BASELINES, NETWORKS
@@ -17,6 +18,12 @@ def shipped_checkpoints(name: str) -> dict[int, Path]:
     if not paths:
         raise ModelError(f"the weights of {name} are missing from {shipped('checkpoints')}; install SR Lab again")
     return {int(path.stem[-1]): path for path in paths}
+
+
+def short_name(name: str) -> str:
+    """A model's name without its folders. A run's checkpoint goes by the name of the run."""
+    path = Path(name).absolute()
+    return path.parent.name if path.name == FILE_NAME else path.name.removesuffix(".safetensors")
 
 
 def locate(name: str, scale: float) -> Path:
@@ -38,6 +45,7 @@ def locate(name: str, scale: float) -> Path:
     raise ModelError(f"no model is called {name!r}: use {', '.join([*NETWORKS, *BASELINES])}, a path or a Hub id")
 
 
+@cache  # so that the weights cannot change in the middle of a run, and the Hub is asked only once
 def download(repo: str, file: str) -> Path:
     """From the Hub, or from its cache when the file is unchanged or the Hub is out of reach."""
     from huggingface_hub import errors, hf_hub_download

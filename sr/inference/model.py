@@ -3,23 +3,22 @@
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from sr.catalogue import BASELINES, DEFAULT_MODEL
 from sr.errors import ModelError, PictureError, SettingError, check_range
 from sr.inference.checkpoint import Card, load_checkpoint, read_card
 from sr.inference.device import fastest_dtype, pick_device
-from sr.inference.locate import locate, shipped_checkpoints
+from sr.inference.locate import locate
 from sr.nets import SCHN, FreqNet, Interpolation, Network
 from sr.nets.freqnet import BRANCHES
-from sr.nets.int8 import Int8Module
-from sr.nets.schn import SCHModule
+from sr.nets.int8 import in_int8
 
 
 @dataclass(frozen=True)
@@ -40,6 +39,11 @@ class Model:
         """Enlarge RGB `image` by the native scale. The result is in float32, on the model's device."""
         with self.running():
             return finite(self.net(image.to(self.device), **arguments))
+
+    def rough(self) -> "Model":
+        """The same weights in int8, where that is faster. Smooth pictures can lose a few tenths of a decibel."""
+        has_vnni = self.dtype == torch.bfloat16  # every CPU with the one has the other
+        return replace(self, net=in_int8(self.net)) if has_vnni and isinstance(self.net, SCHN) else self
 
     def switches(self, off: str) -> frozenset[Any]:
         """The network's own form of `off`: `1`, `all` or `3.1,5.2` for SCHN; `spatial` or `frequency` for FreqNet."""
@@ -81,11 +85,7 @@ def open_model(name: str, scale: float, device: str | None = None, precision: st
 
 @lru_cache(maxsize=16)
 def _loaded(path: Path, modified: int, device: torch.device, dtype: torch.dtype) -> Model:
-    net = load_checkpoint(path)[0].requires_grad_(False).to(device)
-    # Every CPU with bfloat16 has VNNI. The deblurring models can lose 0.1 dB in int8, and others are untried.
-    if dtype == torch.bfloat16 and isinstance(net, SCHN) and path in shipped_checkpoints(DEFAULT_MODEL).values():
-        net.stages = nn.ModuleList(map(Int8Module, cast(list[SCHModule], net.stages)))
-    return Model(net, device, dtype)
+    return Model(load_checkpoint(path)[0].requires_grad_(False).to(device), device, dtype)
 
 
 def card_of(name: str, scale: float) -> Card | None:

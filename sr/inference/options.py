@@ -36,13 +36,18 @@ class Options:
             check_range("tile", self.tile, 8, 8192, whole=True)
 
     @property
+    def factor(self) -> float:
+        """The scale, where no width is given."""
+        return self.scale or 4
+
+    @property
     def tag(self) -> str:
         """What a result's name gains when it lies beside its input."""
-        return f"w{self.width}" if self.width else f"x{self.scale or 4:g}"
+        return f"w{self.width}" if self.width else f"x{self.factor:g}"
 
     def scale_for(self, name: str, size: Size) -> float:
         if self.width is None:
-            return self.scale or 4
+            return self.factor
         if not size[0] <= self.width <= LARGEST_SCALE * size[0]:
             raise PictureError(
                 f"{name}: it is {size[0]} pixels wide, so the width must be from that to {LARGEST_SCALE * size[0]}"

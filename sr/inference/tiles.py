@@ -7,7 +7,6 @@ from itertools import product
 from math import isqrt
 
 import numpy as np
-import torch
 from torch import Tensor
 
 from sr.errors import PictureError
@@ -54,7 +53,9 @@ def by_tiles(
         rows, columns = waiting[0]
         try:
             _fill(frame, out, rows, columns, work, tiling, kernel)
-        except torch.OutOfMemoryError as error:
+        except RuntimeError as error:
+            if "out of memory" not in str(error):  # only CUDA has a class for it, and not MPS
+                raise
             tiling = replace(tiling, side=isqrt(len(rows) * len(columns)) // 2)
             if tiling.side < SMALLEST_SIDE:
                 raise PictureError("the GPU has no memory left even for a small tile; try --device cpu") from error

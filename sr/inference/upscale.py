@@ -1,5 +1,6 @@
 """Upscaling one picture, with all its frames."""
 
+import math
 import os
 from collections.abc import Callable
 from functools import partial
@@ -23,6 +24,7 @@ from sr.inference.tiles import Tiling, by_tiles
 from sr.nets import SCHN, Interpolation
 
 OPERATION = "upscale"
+FAST_SHARE = 5 / 8  # of the modules
 RESAMPLER = "lanczos"  # from a network's native scale to any other
 
 
@@ -48,7 +50,7 @@ def upscale(
         scale: from 1 to 8; 4 if neither this nor `width` is given.
         width: of the result, in pixels.
         off: parts to switch off: "1", "2", "all" or "3.1,5.2" in SCHN; "spatial" or "frequency" in FreqNet.
-        fast: stop halfway through SCHN's modules.
+        fast: stop after five of SCHN's eight modules, and use int8 where that is faster.
         ensemble: average over eight flips and turns, in eight times as long.
         adapt: first fine-tune a copy of the model on this picture, if it is clean enough to gain.
         device: "cpu", "mps", "cuda" or "cuda:N"; by default the best there is.
@@ -75,7 +77,7 @@ def upscaling(
     if options.adapt:
         done = 0.3
         model = yield from portion(adapting(model, picture), 0, done)
-    enlarge: Callable[[Tensor], Tensor] = partial(model, **arguments)
+    enlarge: Callable[[Tensor], Tensor] = partial(model.rough() if options.fast else model, **arguments)
     if options.ensemble:
         enlarge = partial(ensemble_of, enlarge, model.net.align)
     kernel = model.net.kernel if isinstance(model.net, Interpolation) else RESAMPLER
@@ -105,14 +107,14 @@ def call_arguments(model: Model, options: Options) -> dict[str, Any]:
     if options.fast:
         if not isinstance(model.net, SCHN):
             raise ModelError(f"fast stops at an earlier head, which only SCHN models have, and not {options.model}")
-        arguments["stop"] = (model.net.settings.modules + 1) // 2
+        arguments["stop"] = math.ceil(FAST_SHARE * model.net.settings.modules)
     if options.adapt and isinstance(model.net, Interpolation):
         raise ModelError(f"{options.model} is not a network, so it cannot adapt")
     return arguments
 
 
 def _tiling(model: Model, options: Options, has_alpha: bool) -> Tiling:
-    side = 1024 if model.device.type == "cuda" else 256 if options.ensemble else 432
+    side = 1024 if model.device.type == "cuda" else 256 if options.ensemble else 384
     # The floats of a tile's result are held to the same size at any scale.
     side = side * 4 // max(4, model.net.scale)
     return Tiling(options.tile or side, model.net.context + BLEED * has_alpha, model.net.align)

@@ -5,12 +5,15 @@ which is zero wherever the picture is flat. The features themselves pass through
 each call measures every channel's range and folds it into the weights, so no picture or checkpoint can overflow.
 """
 
+import copy
+from typing import cast
+
 import torch
 from torch import Tensor, nn
 
 from sr.nets.blocks import activate
 from sr.nets.sampler import warp_changes
-from sr.nets.schn import SCHModule, Step
+from sr.nets.schn import SCHN, SCHModule, Step
 
 GEOMETRY = [1, 1], [1, 1], [1, 1], 1  # stride, padding, dilation and groups of a 3 × 3 convolution
 LEVELS = 125  # of the 127 that int8 has, which leaves room for bfloat16's rounding
@@ -45,7 +48,7 @@ def convolve_onto(total: Tensor, x: Tensor, weight: Tensor, bias: Tensor | None 
 
 
 class Int8Module(nn.Module):
-    """Takes the place of `module`, to which it leaves ablation and learning."""
+    """Takes the place of `module`, to which it leaves ablation."""
 
     def __init__(self, module: SCHModule) -> None:
         super().__init__()
@@ -53,7 +56,7 @@ class Int8Module(nn.Module):
 
     def forward(self, x: Tensor, off: frozenset[int] = frozenset()) -> Step:
         module, width = self.module, x.shape[1]
-        if off or torch.is_grad_enabled():
+        if off or not module.maps:
             return module(x, off)
         gains = (LEVELS / channel_spans(x)).bfloat16()
         levels, steps = x * gains, gains.float().reciprocal()
@@ -66,3 +69,10 @@ class Int8Module(nn.Module):
         if module.reuse is not None:
             convolve_onto(fused, hidden, module.reuse.weight, module.reuse.bias)
         return Step(activate(fused), offsets)
+
+
+def in_int8(net: SCHN) -> SCHN:
+    """A network for inference alone, which shares the weights of `net` and leaves it as it is."""
+    twin = copy.copy(net)
+    twin._modules = net._modules | {"stages": nn.ModuleList(map(Int8Module, cast(list[SCHModule], net.stages)))}
+    return twin

@@ -1,5 +1,7 @@
 """Bilinear sampling at learned offsets: SCHN's warp, and the taps of FreqNet's deformable convolution."""
 
+import os
+import shutil
 from importlib.util import find_spec
 
 import torch
@@ -8,7 +10,8 @@ from torch import Tensor
 
 from sr.imaging.resample import mix_rows
 
-HAS_TRITON = find_spec("triton") is not None
+# Triton comes with torch on Linux, but it needs a C compiler, which a slim container lacks.
+HAS_TRITON = find_spec("triton") is not None and any(map(shutil.which, (os.environ.get("CC", "gcc"), "clang")))
 
 
 def warp(features: Tensor, offsets: Tensor, keep: bool = False) -> Tensor:

@@ -28,7 +28,7 @@ def chosen_format(name: str) -> Format | None:
 def upscale_upload(options: Options, limits: Limits, job: Job) -> Task[Picture]:
     """The file is checked and read here, so that the GPU is booked only for work that can be done."""
     sizes = read_header(job.source).sizes
-    check_result(job.source.name, scaled(sizes, options.scale or 4), format_of(job.target), limits)
+    check_result(job.source.name, scaled(sizes, options.factor), format_of(job.target), limits)
     return (yield from on_gpu(pixels_in(sizes), upscaling, read(job.source), options, limits))
 
 
@@ -48,7 +48,7 @@ def largest_scale(name: str, header: Header, format: Format | None, limits: Limi
 
 
 def expected_seconds(headers: Sequence[Header], options: Options) -> float:
-    pixels, scale = sum(pixels_in(header.sizes) for header in headers), options.scale or 4
+    pixels, scale = sum(pixels_in(header.sizes) for header in headers), options.factor
     network = _pace(Options(options.model, fast=options.fast), 2 if scale <= 2 else 4) * (8 if options.ensemble else 1)
     return pixels * (network + scale**2 * WRITING_SECONDS_A_PIXEL) + len(headers) * options.adapt * ADAPTING_SECONDS
 

@@ -80,6 +80,7 @@ class Lab:
         triggers = [self.picks.input, self.revision.change, *(event for c in controls for event in _settled(c))]
         inputs, outputs = {*controls, self.picks, self.upload, self.shown}, [*panels, self.progress, self.shown]
         drawing = gr.on(triggers, self.draw, inputs, outputs, trigger_mode="always_last", **SHORT_WORK, **QUIET)
+        drawing.failure(lambda: None, None, self.progress, **QUIET)
         self.progress.stop(lambda: None, None, self.progress, cancels=drawing, **QUIET)
 
         self.linked = {name: control for name, control in self.controls.items() if not isinstance(control, gr.File)}

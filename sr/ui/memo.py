@@ -49,11 +49,14 @@ def remembered(function: Callable[..., Any]) -> Callable[..., Task[Any]]:
 
 
 def forget_old() -> None:
+    """One entry that is larger than the budget, such as a huge upload, may stay beside it."""
     with _lock:
-        total = sum(entry.size for entry in _entries.values())
-        for key, entry in list(_entries.items()):
-            if total > BUDGET or entry.used < time.monotonic() - LIFETIME:
-                total -= _entries.pop(key).size
+        total, large = 0, 0
+        for key, entry in reversed(list(_entries.items())):
+            is_large = entry.size > BUDGET
+            total, large = total + entry.size * (not is_large), large + is_large
+            if (large > 1 if is_large else total > BUDGET) or entry.used < time.monotonic() - LIFETIME:
+                del _entries[key]
 
 
 def _size(value: object) -> int:

@@ -2,17 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 from sr.catalogue import BASELINES, NETWORKS
 from sr.errors import SettingError
 from sr.files import Limits
+from sr.inference.locate import short_name
 from sr.inference.model import card_of, open_model
 from sr.inference.options import Options
 from sr.nets import SCHNSettings
 from sr.ui.store import Store
 
-EFFORTS = ("fast", "ensemble", "adapt")
+EFFORTS = {"fast": "Fast: a little softer", "ensemble": "Ensemble: 8 times as long", "adapt": "Adapt to each picture"}
 
 
 @dataclass(frozen=True)
@@ -46,8 +46,7 @@ def model_menu(checkpoints: Sequence[str]) -> dict[str, str]:
     """The shipped models and the `checkpoints`, all loaded: a bad one stops the start, and ZeroGPU needs them early."""
     models = {name: name for name in NETWORKS}
     for checkpoint in checkpoints:
-        path = Path(checkpoint)
-        label = (path.resolve().parent.name if path.stem == "model" else path.stem).replace("+", "-")
+        label = short_name(checkpoint).replace("+", "-")
         while label in models or label in (*BASELINES, "truth", "input", "model"):
             label += "′"
         models[label] = checkpoint

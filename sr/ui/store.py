@@ -12,6 +12,7 @@ from pathlib import Path
 from uuid import uuid4
 
 from sr.errors import PictureError
+from sr.ui.memo import forget_old
 
 LIFETIME = 55 * 60.0  # seconds; sweeping twelve times as often keeps it within the hour
 PREFIX = "sr-lab-page-"
@@ -58,6 +59,7 @@ def open_store(lifetime: float = LIFETIME) -> Iterator[Store]:
         def keep_sweeping() -> None:
             while not closed.wait(lifetime / 12):
                 store.sweep(lifetime)
+                forget_old()
 
         threading.Thread(target=keep_sweeping, daemon=True).start()
         try:

@@ -10,25 +10,22 @@ from gradio.components import Component
 
 from sr.analysis.region import Region
 from sr.catalogue import DEFAULT_MODEL, NETWORKS
-from sr.errors import PictureError, SettingError, check_range
+from sr.errors import ModelError, PictureError, SettingError, check_range
 from sr.files import FORMATS, Format, Header, Job, Picture, plan, read_header
 from sr.inference.jobs import running
+from sr.inference.model import open_model
 from sr.inference.options import LARGEST_SCALE, Options, scaled
 from sr.inference.progress import Progress, Task, finish
+from sr.inference.upscale import call_arguments
 from sr.ui import files, widgets
 from sr.ui.column import picker
 from sr.ui.experiment import first_frame
 from sr.ui.guards import explained
 from sr.ui.previews import finished_sliders, preview_slider
-from sr.ui.site import Site
+from sr.ui.site import EFFORTS, Site
 from sr.ui.widgets import LONG_WORK, QUIET, SHORT_WORK, widget
 
 PREVIEW_SIDE = 640  # of the result
-EFFORTS = [
-    ("Fast: a little softer", "fast"),
-    ("Ensemble: 8 times as long", "ensemble"),
-    ("Adapt to each picture", "adapt"),
-]
 WELCOME = "Drop pictures on the left to see a preview. Colour profiles, metadata, transparency and animation are kept."
 
 Updates = dict[Any, Any]
@@ -59,7 +56,9 @@ class UpscaleTab:
                         *((format.label, name) for name, format in FORMATS.items()),
                     ]
                     self.format = gr.Dropdown(formats, label="Format", filterable=False, min_width=120)
-                self.efforts = gr.CheckboxGroup(EFFORTS, label="Speed and quality")
+                self.efforts = gr.CheckboxGroup(
+                    [(label, name) for name, label in EFFORTS.items()], label="Speed and quality"
+                )
                 self.forecast = widget("notes", "forecast")
                 start = gr.Button("Upscale", variant="primary", elem_id="start")
                 self.progress = widget("progress", "upscale-progress")
@@ -106,6 +105,10 @@ class UpscaleTab:
         """Say what the order will give, with the scale lowered if need be, and preview its first picture."""
         with explained():
             order, wanted = self._order(given), given[self.scale]
+            try:
+                call_arguments(open_model(order.options.model, wanted), order.options)
+            except ModelError as error:
+                return {self.forecast: widgets.notes(f"Not possible: {error}.", tone="warning")}
             headers, scale, problems = dict[Path, Header](), wanted, []
             for path in order.paths:
                 try:
@@ -166,7 +169,7 @@ class UpscaleTab:
 
 
 def _forecast(headers: list[Header], options: Options) -> str:
-    sizes = [scaled(header.sizes, options.scale or 4) for header in headers]
+    sizes = [scaled(header.sizes, options.factor) for header in headers]
     megapixels, seconds = sum(map(files.pixels_in, sizes)) / 1e6, files.expected_seconds(headers, options)
     what = (
         "{} × {} → {} × {}".format(*headers[0].size, *sizes[0][0]) if len(headers) == 1 else f"{len(headers)} pictures"

@@ -21,8 +21,8 @@ from sr.views.sheet import DENSITY, Figure
 Value = dict[str, Any] | None
 # For every listener but the documented endpoints. The page draws its own progress, which does not cover the pictures.
 QUIET: dict[str, Any] = {"api_visibility": "private", "show_progress": "hidden"}
-# Short work shares two threads, and whole files wait for one of their own, so that they never block the Lab.
-SHORT_WORK: dict[str, Any] = {"concurrency_id": "short", "concurrency_limit": 2}
+# Short work shares four threads, and whole files wait for one of their own, so that they never block the Lab.
+SHORT_WORK: dict[str, Any] = {"concurrency_id": "short", "concurrency_limit": 4}
 LONG_WORK: dict[str, Any] = {"concurrency_id": "long", "concurrency_limit": 1}
 
 

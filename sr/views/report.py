@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -10,8 +11,10 @@ from sr.analysis.ablation import cases, sweeping
 from sr.analysis.inspection import follow_warp, look_inside, with_maps
 from sr.analysis.spectra import branch_planes
 from sr.analysis.study import Study, restoring
-from sr.files import Picture, whole_file, write
+from sr.errors import SettingError
+from sr.files import Picture, is_result, whole_file, write
 from sr.files.planning import check_not_input
+from sr.inference.locate import short_name
 from sr.inference.model import card_of
 from sr.inference.options import Options
 from sr.inference.progress import Progress, Task, finish, portion
@@ -21,16 +24,18 @@ from sr.views.compare import differences_figure
 from sr.views.frequencies import branches_figure, channel_figure, errors_figure, mosaic_figure
 from sr.views.maps import Colouring, heads_figure, map_figure, maps_figure, warp_figure
 
+OPERATION = "inspect"
+OPTIONAL = "branches", "maps", "map-1.1", "warp", "heads", "ablation", "costs"  # figures that only some models have
 FIRST_CHANNEL = 2, 5  # just past the middle of what a ×4 input holds, so that input, result and truth all differ
 
 
 def reporting(study: Study, options: Options, folder: Path, inputs: Sequence[Path]) -> Task[list[Path]]:
     """Write the figures that the model has parts for, its result and its raw offsets. Returns the files."""
 
-    def restored(**changes: str) -> np.ndarray:
-        return finish(restoring(study, replace(options, **changes))).pixels  # type: ignore[arg-type]
+    def restored(**changes: Any) -> np.ndarray:
+        return finish(restoring(study, replace(options, **changes))).pixels
 
-    card, name = card_of(options.model, study.scale), Path(options.model).name
+    card, name = card_of(options.model, study.scale), short_name(options.model)
     result, bicubic = restored(), restored(model="bicubic", off="")
     yield Progress(0.1, "frequencies")
     figures = [
@@ -57,13 +62,27 @@ def reporting(study: Study, options: Options, folder: Path, inputs: Sequence[Pat
     else:
         yield Progress(0.9, remark=f"{name} has no hallucination maps, so there are no maps, ablation or offsets.npy")
 
-    pictures = {folder / "result.png": result} | {folder / f"{figure.name}.png": figure.pixels for figure in figures}
-    for path in pictures:
+    pictures = {"result": result} | {figure.name: figure.pixels for figure in figures}
+    return _replace_report(folder, pictures, offsets, inputs)
+
+
+def _replace_report(
+    folder: Path, pictures: dict[str, np.ndarray], offsets: np.ndarray | None, inputs: Sequence[Path]
+) -> list[Path]:
+    """Only an earlier report's files are replaced, and those that this model has no part for are removed."""
+    paths, raw = {name: folder / f"{name}.png" for name in (*pictures, *OPTIONAL)}, folder / "offsets.npy"
+    earlier = [path for path in paths.values() if is_result(path, OPERATION)]
+    earlier += [raw] if paths["maps"] in earlier else []
+    written = [paths[name] for name in pictures] + ([] if offsets is None else [raw])
+    for path in (*written, *earlier):
         check_not_input(path, inputs)
-    for path, pixels in pictures.items():
-        write(Picture((pixels,)).tagged("inspect"), path)
-    if offsets is None:
-        return list(pictures)
-    with whole_file(folder / "offsets.npy") as temporary:
-        np.save(temporary, offsets)
-    return [*pictures, folder / "offsets.npy"]
+        if path.exists() and path not in earlier:
+            raise SettingError(f"{path} is not from an earlier inspection, and would be replaced; give another folder")
+    for name, pixels in pictures.items():
+        write(Picture((pixels,)).tagged(OPERATION), paths[name])
+    if offsets is not None:
+        with whole_file(raw) as temporary:
+            np.save(temporary, offsets)
+    for path in set(earlier) - set(written):
+        path.unlink(missing_ok=True)
+    return written

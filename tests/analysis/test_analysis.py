@@ -31,7 +31,7 @@ def test_inspecting_refuses_what_it_cannot_show(low):
     with pytest.raises(sr.ModelError, match="no hallucination maps"):
         sr.inspect(low, "freqnet")
     with pytest.raises(sr.PictureError, match="crop it first"):
-        sr.inspect(np.zeros((1001, 1000), np.uint8))
+        sr.inspect(np.zeros((401, 1000), np.uint8))
 
 
 def test_a_warped_channel_follows_its_map(study):

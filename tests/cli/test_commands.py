@@ -41,7 +41,7 @@ def test_a_bad_file_gets_one_line_and_does_not_stop_the_rest(cli, folder):
     status, out, errors = cli("upscale", "in", "-o", "out", "--format", "png")
     assert status == 1 and "3 written, 1 failed: 0.jpg" in out
     assert len(errors.splitlines()) == 1 and "0.jpg: not a picture" in errors
-    assert names(folder / "out") == ["a-jpg.png", "a.png", "deep/Größe [b] 写真.png"]
+    assert names(folder / "out") == ["a-jpg.png", "a-png.png", "deep/Größe [b] 写真.png"]
 
 
 @pytest.mark.parametrize("again", [["in"], ["in/a-x4.png", "in/a.png"]])
@@ -51,6 +51,13 @@ def test_a_rerun_keeps_results_and_never_upscales_them(cli, folder, again):
     status, out, _ = cli("upscale", *again)
     assert status == 0 and "already there" in out
     assert {path: path.stat().st_mtime_ns for path in folder.rglob("*.*")} == before
+
+
+def test_a_file_added_later_is_not_taken_for_done(cli, folder):
+    for name, colour in (("b.jpg", "red"), ("b.png", "blue")):
+        Image.new("RGB", (8, 8), colour).save(folder / "truth" / name)
+        cli("upscale", "truth", "-o", "out", "--format", "png", "--model", "bicubic")
+    assert Image.open("out/b-png.png").getpixel((0, 0)) == (0, 0, 255)
 
 
 def test_a_result_is_replaced_only_when_asked_and_an_input_never(cli, low):
@@ -108,6 +115,7 @@ def test_degrade_upscale_and_evaluate_fit_together(cli, photo):
     assert ours["psnr"] == folder["psnr"] > 25
     cli("degrade", "truth/a.png", "--sigma-x", "2", "--angle", "30", "--noise", "5", "--jpeg", "70", "--seed", "3")
     assert np.array_equal(Image.open("truth/a-low.png"), sr.Degradation(2, 0, 30, 5, 70)(photo, seed=3))
+    assert json.loads(cli("evaluate", "truth", "--model", "photo", "--json")[1]) == [ours]
 
 
 def test_evaluate_prints_the_papers_figures_beside_ours(cli, folder):
@@ -119,8 +127,11 @@ def test_inspect_writes_figures_and_offsets(cli, folder, low):
     assert cli("inspect", "in/a.png", "-o", "seen", "--truth", "truth/a.png")[0] == 0
     assert {"maps.png", "warp.png", "heads.png", "ablation.png", "costs.png", "mosaic.png"} < {*names(folder / "seen")}
     assert np.array_equal(np.load("seen/offsets.npy"), sr.inspect(low).offsets)
-    assert "no hallucination maps" in cli("inspect", "in/a.png", "-o", "freq", "--model", "freqnet")[2]
-    assert "branches.png" in names(folder / "freq")
+    assert "no hallucination maps" in cli("inspect", "in/a.png", "-o", "seen", "--model", "freqnet")[2]
+    assert {"branches.png", "maps.png", "offsets.npy"} & {*names(folder / "seen")} == {"branches.png"}
+    Image.fromarray(low).save("seen/result.png")
+    assert cli("inspect", "in/a.png", "-o", "seen")[0] == 2
+    assert np.array_equal(Image.open("seen/result.png"), low)
 
 
 def test_inspect_copes_with_a_single_pixel(cli):

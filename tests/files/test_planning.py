@@ -57,7 +57,7 @@ def test_only_the_same_operations_results_are_passed_over():
 def test_inputs_that_would_share_a_name_all_survive():
     make("in/a.jpg", "in/a.png", "in/a-jpg.png", "in/b.jpg", "in/b.tif", "one/c.png", "two/C.png")
     assert list(planned(["in", "two/C.png", "one/c.png"], "out", "png").values()) == [
-        *("out/a-jpg.png", "out/a-jpg-2.png", "out/a.png", "out/b-jpg.png", "out/b-tif.png"),
+        *("out/a-jpg.png", "out/a-jpg-2.png", "out/a-png.png", "out/b-jpg.png", "out/b-tif.png"),
         *("out/C-2.png", "out/c.png"),
     ]
 

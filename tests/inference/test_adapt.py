@@ -10,20 +10,21 @@ from sr.resources import examples
 
 
 @pytest.fixture(scope="module")
-def chart():
-    return np.array(Image.open(examples()["chart"]))
+def cat():
+    return np.array(Image.open(examples()["cat"]))[:, :448]
 
 
-def test_adapting_gains_on_a_clean_picture_and_leaves_the_shared_model_alone(chart):
-    small = sr.Degradation(shrink="antialiased")(chart)
+def test_adapting_gains_on_a_clean_picture_and_leaves_the_shared_model_alone(cat):
+    small = sr.Degradation(shrink="antialiased")(cat)
     before = np.asarray(sr.upscale(small))
-    assert psnr(np.asarray(sr.upscale(small, adapt=True)), chart) > psnr(before, chart)
+    assert psnr(np.asarray(sr.upscale(small, adapt=True)), cat) > psnr(before, cat)
     assert np.array_equal(sr.upscale(small), before)
 
 
 @pytest.mark.parametrize("model", ["photo", "freqnet"])
 def test_adapting_is_seeded(model, photo, monkeypatch):
     monkeypatch.setattr("sr.inference.adapt.STEPS", 2)
+    monkeypatch.setattr("sr.inference.adapt.SLOW_STEPS", 2)
     small = sr.Degradation(shrink="antialiased", scale=2)(photo)
     first, second, plain = (np.asarray(sr.upscale(small, model, adapt=adapt)) for adapt in (True, True, False))
     assert np.array_equal(first, second) and not np.array_equal(first, plain)

@@ -46,3 +46,11 @@ def test_values_out_of_range_are_refused(fields):
 def test_a_picture_smaller_than_the_scale_is_refused():
     with pytest.raises(sr.PictureError, match="3 × 9 is too small"):
         sr.Degradation()(np.zeros((9, 3), np.uint8))
+
+
+@pytest.mark.parametrize("angle", [0, 5, 30, 45])
+def test_a_thin_blur_keeps_its_length_at_any_angle(angle):
+    y, x = np.mgrid[-7:8, -7:8]
+    assert (sr.Degradation(2, 0, angle).kernel()[0].numpy() * (x * x + y * y)).sum() ** 0.5 == pytest.approx(
+        2, abs=0.15
+    )

@@ -8,7 +8,7 @@ import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
-from PIL import Image
+from PIL import Image, ImageFilter
 
 import sr
 from sr.analysis.study import psnr
@@ -99,13 +99,17 @@ def test_the_ensemble_is_the_mean_of_eight_views(low):
     assert np.percentile(difference, 98) < 0.51  # the rest were clipped one by one
 
 
-def test_fast_is_the_fourth_modules_result(low):
-    assert np.array_equal(sr.upscale(low, fast=True), sr.inspect(low).results[3])
+@pytest.mark.parametrize("off", ["", "2.1"])
+def test_fast_is_the_fifth_modules_result_and_leaves_the_model_alone(low, off):
+    before = sr.inspect(low, off=off).results[4]
+    assert psnr(np.asarray(sr.upscale(low, fast=True, off=off)), np.asarray(before)) > 45
+    assert np.array_equal(sr.inspect(low, off=off).results[4], before)
 
 
 @pytest.mark.parametrize("name", list(examples()))
-def test_the_default_precision_costs_under_a_twentieth_of_a_decibel(name):
-    truth = np.array(Image.open(examples()[name]))[:296, :448]
+@pytest.mark.parametrize("softness", [0, 2.5])
+def test_the_default_precision_costs_under_a_twentieth_of_a_decibel(name, softness):
+    truth = np.array(Image.open(examples()[name]).filter(ImageFilter.GaussianBlur(softness)))[:296, :448]
     small = sr.Degradation(shrink="antialiased")(truth)
     exact, default = (psnr(np.asarray(sr.upscale(small, precision=p)), truth) for p in ("fp32", "auto"))
     assert exact - default < 0.05
@@ -128,7 +132,7 @@ def test_tiles_shrink_when_memory_runs_out(photo, monkeypatch):
 
     def cramped(self, image):
         if image[0, 0].numel() > most[0]:
-            raise torch.OutOfMemoryError
+            raise torch.OutOfMemoryError("CUDA out of memory")
         return run(self, image)
 
     monkeypatch.setattr(Model, "__call__", cramped)

@@ -141,7 +141,7 @@ class TestBriefRuns:
         assert train("photo-x4", second.parent, "--steps", 2, "--start", first, "noise=12", "box=0") == 0
         card = read_card(second)
         assert card.trained_on == Coverage(3.2, 12, 30, ("plain", "bicubic", "lanczos", "bilinear"))
-        assert card.provenance.items() >= {"recipe": "photo-x4", "steps": 2, "start": "model.safetensors"}.items()
+        assert card.provenance.items() >= {"recipe": "photo-x4", "steps": 2, "start": "first"}.items()
         assert card.provenance["set"]["noise"] == 12
         for path in (second, second.with_name("state.safetensors")):
             with safe_open(path, "pt") as file:

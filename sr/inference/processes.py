@@ -1,0 +1,34 @@
+"""The processes that `torchrun` starts for one command. Without it there is one."""
+
+import os
+from collections.abc import Sequence
+from datetime import timedelta
+from typing import TypeVar
+
+import torch.distributed as dist
+
+T = TypeVar("T")
+
+
+def count() -> int:
+    # Clusters set WORLD_SIZE for purposes of their own.
+    return int(os.environ["WORLD_SIZE"]) if "TORCHELASTIC_RUN_ID" in os.environ else 1
+
+
+def rank() -> int:
+    return int(os.environ["RANK"]) if count() > 1 else 0
+
+
+def own_share(work: Sequence[T]) -> Sequence[T]:
+    return work[rank() :: count()]
+
+
+def gather(own: list[T]) -> list[T]:
+    """All processes' lists, joined. Waiting matters too: `torchrun` kills the rest when one exits with a failure."""
+    if count() == 1:
+        return own
+    dist.init_process_group("gloo", timeout=timedelta(days=7))
+    shares: list[list[T]] = [[] for _ in range(count())]
+    dist.all_gather_object(shares, own)
+    dist.destroy_process_group()
+    return [item for share in shares for item in share]
