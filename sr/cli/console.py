@@ -74,7 +74,10 @@ def work_through(jobs: Sequence["Job"], work: "Work", overwrite: bool) -> None:
 
 
 def _sum_up(outcomes: list["Outcome"]) -> None:
-    counts, kept = Counter(outcome.status for outcome in outcomes), "already there (--overwrite replaces)"
+    counts, kept = (
+        Counter(outcome.status for outcome in outcomes),
+        "already there and kept as it was (--overwrite redoes it with these settings)",
+    )
     if len(outcomes) > 1:
         failed = ", ".join(outcome.job.source.name for outcome in outcomes if outcome.status == "failed")
         parts = [f"{counts['written']} written"]

@@ -27,10 +27,12 @@ def upscale(
 ) -> None:
     """Enlarge pictures, or whole folders of them."""
     from sr.files import format_named, format_of, plan
+    from sr.inference.model import open_model
     from sr.inference.options import Options
-    from sr.inference.upscale import OPERATION, upscaling
+    from sr.inference.upscale import OPERATION, call_arguments, upscaling
 
     options = Options(model, scale, width, off, fast, ensemble, adapt, device, precision)
+    call_arguments(open_model(model, options.factor, device, precision), options)  # even if no file is left to do
     jobs = plan(inputs, out, tag=options.tag, format=format_named(format) if format else None, operation=OPERATION)
     work_through(jobs, lambda job: upscaling(job.source, options, format=format_of(job.target)), overwrite)
 

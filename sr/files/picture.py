@@ -32,6 +32,8 @@ class Picture:
         if not self.frames:
             raise PictureError("a picture needs at least one frame")
         for frame in self.frames:
+            if not isinstance(frame, np.ndarray):
+                raise PictureError("a Picture is made of arrays; a path or an image goes straight to sr.upscale")
             if frame.ndim != 3 or frame.shape[2] not in _KINDS or not frame.size:
                 raise PictureError(f"array: its shape must be (H, W, C), with 1 to 4 channels, not {frame.shape}")
             if frame.dtype not in (np.uint8, np.uint16):

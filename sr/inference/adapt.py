@@ -42,8 +42,8 @@ def adapting(model: Model, picture: Picture) -> Task[Model]:
         results.append(model(low).clamp(0, 1))
         yield Progress(0.2 * len(results) / len(lows), "studying the picture")
     if (dirt := float(np.mean(list(map(unexplained, lows, results))))) > DIRTIEST:
-        reason = f"{dirt:.1f} grey levels of the picture are noise, compression or blur that the model removes"
-        yield Progress(1, remark=f"not adapted: {reason}, and above {DIRTIEST:g} adapting does more harm than good")
+        measure = f"the model removes {dirt:.1f} grey levels, and the limit is {DIRTIEST:g}"
+        yield Progress(1, remark=f"not adapted: too much noise, compression or blur to learn from ({measure})")
         return model
 
     chance = random.Random(0)

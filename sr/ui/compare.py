@@ -43,7 +43,8 @@ class CompareView:
 def side_of(experiment: Experiment, shown: Shown) -> Task[Side]:
     subject = yield from study(experiment)
     if isinstance(shown, Choice):
-        return Side(shown.label, (yield from result(experiment, shown)))
+        outcome = yield from restored(experiment, shown)
+        return Side(shown.label + " (declined)" * bool(outcome.remarks), outcome.pixels)
     if shown == "truth" and subject.truth is not None:
         return Side("Truth", subject.truth)
     return Side("Input" if shown == "input" else "Input (there is no truth)", subject.low)
@@ -73,7 +74,7 @@ def score_table(experiment: Experiment, *choices: Choice) -> Task[Value]:
         return widgets.table(
             ["", "Time"], rows, " ".join(["Scores need a truth: degrade a picture to see them.", *remarks])
         )
-    caption = "Higher is closer to the truth. PSNR and FRM, FreqNet's measure of fine detail, are in dB."
+    caption = "Higher scores are closer to the truth. PSNR and FRM, FreqNet's measure of fine detail, are in dB."
     return widgets.table(
         ["", "PSNR", "SSIM", "Luma PSNR", "Luma SSIM", "FRM", "Time"], rows, " ".join([caption, *remarks])
     )

@@ -64,7 +64,9 @@ class FrequenciesView:
         with gr.Row(elem_classes="sr-pair"):
             with gr.Column():
                 c["keep"] = gr.Slider(0, BLOCK, 8, step=1, label="Take FreqNet's lowest k × k channels", buttons=[])
-                c["rings"] = gr.Textbox("", label="Or these rings instead", placeholder="0-3, 6", max_lines=1)
+                c["rings"] = gr.Textbox(
+                    "", label="Or these rings instead (press Enter)", placeholder="0-3, 6", max_lines=1
+                )
                 c["other"] = gr.Dropdown(list(site.models), value="photo", label="Merged into", filterable=False)
                 c["other_file"] = gr.File(label="Or into any tool's result", height=110, elem_id="merge-upload")
                 widget("notes", "merge-note", widgets.notes(MERGING))

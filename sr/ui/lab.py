@@ -49,6 +49,7 @@ PICKS = {
     "v": 5,
 }
 
+SMALLEST_TRUTH = 32  # an upload with a shorter side is taken as already small
 BATCH_SECONDS = 0.15  # panels that are ready within this time of each other are sent together
 
 Updates = dict[Any, Any]
@@ -81,7 +82,7 @@ class Lab:
         inputs, outputs = {*controls, self.picks, self.upload, self.shown}, [*panels, self.progress, self.shown]
         drawing = gr.on(triggers, self.draw, inputs, outputs, trigger_mode="always_last", **SHORT_WORK, **QUIET)
         drawing.failure(lambda: None, None, self.progress, **QUIET)
-        self.progress.stop(lambda: None, None, self.progress, cancels=drawing, **QUIET)
+        self.progress.stop(cancelled, None, self.progress, cancels=drawing, **QUIET)
 
         self.linked = {name: control for name, control in self.controls.items() if not isinstance(control, gr.File)}
         defaults = json.dumps([{name: control.value for name, control in self.linked.items()}, PICKS])
@@ -91,8 +92,8 @@ class Lab:
 
         for name, button in self.column.presets.items():
             button.click(partial(self.apply, name), self.revision, [*controls, self.revision], **QUIET)
-        changed = [self.upload, self.picks, self.revision]
-        self.column.upload.upload(self.accept, [self.column.upload, *changed[1:]], changed, **SHORT_WORK, **QUIET)
+        changed = [self.upload, self.controls["small"], self.picks, self.revision]
+        self.column.upload.upload(self.accept, [self.column.upload, *changed[2:]], changed, **SHORT_WORK, **QUIET)
 
     def draw(self, given: dict[Component, Any]) -> Iterator[Updates]:
         """Bring the column and the visible view up to date, panel by panel."""
@@ -103,18 +104,19 @@ class Lab:
             values = {name: given[control] for name, control in self.controls.items()}
             values |= picks | {"upload": given[self.upload]}
             now = Moment(self.site, values, experiment_of(values, self.site))
+            # Each yield repeats the earlier ones, as the browser passes over one that the next overtakes.
+            # Gradio sends only the difference.
             ready, due = Updates(), time.monotonic() + BATCH_SECONDS
             for panel, make, *arguments in [*self.column.draw(now), *self.views[picks["view"]].draw(now)]:
                 if shown.get(panel.elem_id) == (make, arguments):
                     continue
                 if ready and time.monotonic() > due:
                     yield ready | {self.progress: None, self.shown: dict(shown)}
-                    ready, due = {}, time.monotonic() + BATCH_SECONDS
+                    due = time.monotonic() + BATCH_SECONDS
                 value = make(*arguments)
                 if isinstance(value, Generator):
                     for bar in progress_bars(run := Run(value)):
                         yield ready | {self.progress: bar, self.shown: dict(shown)}
-                        ready = {}
                     value = run.result
                 ready[panel], shown[panel.elem_id] = gr.update(value=value), (make, arguments)
             yield ready | {self.progress: None, self.shown: shown}
@@ -127,14 +129,18 @@ class Lab:
         with explained():
             path = self.site.store.use(name)
             check_pixels(f"{path.name}: too large: it has", read_header(path).sizes, self.site.limits.result_pixels)
-            finish(first_frame(path))
-        return path, picks | {"example": "", "x": 0.5, "y": 0.5}, revision + 1
+            tiny = min(finish(first_frame(path)).size) < SMALLEST_TRUTH
+        return path, True if tiny else gr.skip(), picks | {"example": "", "x": 0.5, "y": 0.5}, revision + 1
 
     def open_link(self, request: gr.Request) -> Updates:
         query = dict(request.query_params)
         picks = links.read_picks(query, PICKS, {"view": VIEWS, "example": examples()})
         updates: Updates = {self.picks: picks, self.tabs: gr.Tabs(selected=picks["view"]), self.revision: 1}
         return updates | links.read_controls(query, self.linked)
+
+
+def cancelled() -> None:
+    gr.Info("The view still shows the last settings that finished. Change any control to go on.", title="Cancelled")
 
 
 def _settled(control: Component) -> list[Any]:

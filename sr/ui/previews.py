@@ -30,7 +30,7 @@ def finished_sliders(path: Path, result: Picture, region: Region) -> tuple[Value
     caption = "{}, {} × {}".format(path.name, *result.size)
     caption += "." if shown.size == result.size else ", shown reduced. The download is whole."
     before = Side("Input", reduced(source, LONGEST_SHOWN))
-    whole = widgets.slider(before, Side("Result", shown), shown.size, caption, downloads=False)
+    whole = widgets.slider(before, Side("Result", shown), result.size, caption, downloads=False)
     if shown.size == result.size:
         return whole, None
     part = region.of(result, result.size[0] / source.size[0])

@@ -18,6 +18,7 @@ from sr.ui.store import LIFETIME, open_store
 from sr.ui.upscale import UpscaleTab
 
 STATIC = Path(__file__).parent / "static"
+SCRIPTS = "core.js", "controls.js", "panels.js", "slider.js"
 QUEUE_LENGTH = 64
 
 
@@ -47,7 +48,7 @@ def serve(
     refuse_urls()
     with open_store(lifetime) as store:
         site = Site(model_menu(checkpoints), SPACE if os.environ.get("SPACE_ID") else LOCAL, store)
-        scripts = (path.read_text(encoding="utf-8") for path in sorted(STATIC.glob("*.js")))
+        scripts = (path.read_text(encoding="utf-8") for path in map(STATIC.joinpath, SCRIPTS))
         build(site).launch(
             server_name=host,
             server_port=port,

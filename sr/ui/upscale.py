@@ -1,5 +1,6 @@
 """The Upscale tab: whole files, at full size."""
 
+import time
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -12,10 +13,10 @@ from sr.analysis.region import Region
 from sr.catalogue import DEFAULT_MODEL, NETWORKS
 from sr.errors import ModelError, PictureError, SettingError, check_range
 from sr.files import FORMATS, Format, Header, Job, Picture, plan, read_header
-from sr.inference.jobs import running
+from sr.inference.jobs import Outcome, running
 from sr.inference.model import open_model
 from sr.inference.options import LARGEST_SCALE, Options, scaled
-from sr.inference.progress import Progress, Task, finish
+from sr.inference.progress import Task, finish
 from sr.inference.upscale import call_arguments
 from sr.ui import files, widgets
 from sr.ui.column import picker
@@ -90,7 +91,7 @@ class UpscaleTab:
         waiting = start.click(None, None, self.progress, js="() => ({done: 0, stage: 'waiting for its turn'})", **QUIET)
         work = waiting.then(self.run, inputs, made, **LONG_WORK, **QUIET)
         work.failure(lambda: None, None, self.progress, **QUIET)
-        self.progress.stop(lambda: None, None, self.progress, cancels=work, **QUIET)
+        self.progress.stop(cancelled, None, self.progress, cancels=work, **QUIET)
         self.files.change(lambda: None, None, self.whole, **QUIET)
 
     def _order(self, given: dict[Component, Any]) -> Order:
@@ -140,32 +141,40 @@ class UpscaleTab:
                 raise SettingError("add a picture first")
             folder = self.site.store.new_folder()
             jobs = plan(order.paths, folder / "results", tag=order.options.tag, format=order.format)
-            written, lines = list[Path](), list[str]()
-            yield {self.report: None, self.downloads: gr.File(None, visible=False), self.whole: None}
-            first: Updates = {}  # the sliders for the first picture that succeeds
+            written, lines, started = list[Path](), list[str](), time.monotonic()
+            sliders: Updates = {}  # for the first picture that succeeds
 
             def work(job: Job) -> Task[Picture]:
                 picture = yield from files.upscale_upload(order.options, self.site.limits, job)
                 if not written:
-                    first[self.preview], first[self.whole] = finished_sliders(job.source, picture, order.region)
+                    sliders[self.preview], sliders[self.whole] = finished_sliders(job.source, picture, order.region)
                 return picture
 
+            def tally() -> Updates:
+                what = f"×{order.options.factor:g} with {' + '.join([given[self.model], *given[self.efforts]])}"
+                done = f"{len(written)} of {len(jobs)} done, {what}, in {time.monotonic() - started:.0f} s."
+                return {self.report: widgets.notes(done, *lines, tone="warning" if lines else "plain")}
+
+            due = 0.0
             for event in running(jobs, work):
-                for path in (folder, *order.paths):  # a long job's files must outlive it
-                    self.site.store.use(path)
-                if isinstance(event, Progress):
-                    yield {self.progress: widgets.bar(event)}
-                    continue
-                lines += [f"{event.job.source.name}: {note}" for note in event.notes]
-                updates: Updates = {self.report: widgets.notes(*lines, tone="warning")}
-                if event.status == "written":
-                    updates |= {} if written else first
-                    written.append(event.job.target)
-                    updates[self.downloads] = gr.File(list(map(str, written)), visible=True)
-                yield updates
-            if len(written) > 1:
-                written.insert(0, files.zipped(written, folder / f"upscaled-{order.options.tag}.zip"))
-            yield {self.progress: None, self.downloads: gr.File(list(map(str, written)), visible=bool(written))}
+                if isinstance(event, Outcome):
+                    lines += [f"{event.job.source.name}: {note}" for note in event.notes]
+                    written += [event.job.target] if event.status == "written" else []
+                elif time.monotonic() > due:
+                    for path in (folder, *order.paths):  # a long job's files must outlive it
+                        self.site.store.use(path)
+                    # Each yield says everything, as the browser passes over one that the next overtakes.
+                    yield tally() | self._offer(written) | {self.progress: widgets.bar(event), self.whole: None}
+                    due = time.monotonic() + 0.3
+            archive = [files.zipped(written, folder / f"upscaled-{order.options.tag}.zip")] if written[1:] else []
+            yield sliders | tally() | self._offer([*archive, *written]) | {self.progress: None}
+
+    def _offer(self, paths: list[Path]) -> Updates:
+        return {self.downloads: gr.File(list(map(str, paths)), visible=bool(paths))}
+
+
+def cancelled() -> None:
+    gr.Info("The pictures that are listed are whole.", title="Cancelled")
 
 
 def _forecast(headers: list[Header], options: Options) -> str:
@@ -175,4 +184,4 @@ def _forecast(headers: list[Header], options: Options) -> str:
         "{} × {} → {} × {}".format(*headers[0].size, *sizes[0][0]) if len(headers) == 1 else f"{len(headers)} pictures"
     )
     wait = f"{max(1, round(seconds))} s" if seconds < 90 else f"{seconds / 60:.0f} min"
-    return f"{what}: {megapixels:,.1f} megapixels, in about {wait}."
+    return f"{what}: {megapixels:,.{1 if megapixels > 1 else 2}f} megapixels, in about {wait}."

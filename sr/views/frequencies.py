@@ -107,4 +107,6 @@ def errors_figure(results: dict[str, np.ndarray], bicubic: np.ndarray, truth: np
 def branches_figure(planes: dict[str, np.ndarray]) -> Figure:
     labelled = {"Spatial branch (SEN)": planes["spatial"], "Frequency branch (FRN)": planes["frequency"]}
     caption = "Both add to the bicubic enlargement: red lightens and blue darkens. Mind the two scales."
+    if np.percentile(np.abs(planes["frequency"]), 99) < 0.5:
+        caption += " The frequency branch adds under one grey level here, so switching it off hardly shows."
     return planes_figure(Sheet("branches", "What FreqNet's two branches add", HALF), labelled, caption, shared=False)

@@ -140,3 +140,26 @@ def test_a_bad_upload_gets_a_message_and_a_pasted_picture_is_taken(visit, tmp_pa
         document.dispatchEvent(new ClipboardEvent("paste", {clipboardData}));
     }""")
     expect(page.locator("#lab-picker .caption")).to_contain_text("pasted.png")
+
+
+def test_a_typed_number_counts_when_it_is_whole_and_within_its_range(visit):
+    page = visit()
+    for label, typed, taken in (("JPEG, 100 = off", "85", "jpeg=85"), ("Noise", "999", "noise=50")):
+        box = page.get_by_label(f"number input for {label}")
+        with redrawn(page, "compare-slider"):
+            box.click(click_count=3)
+            box.press_sequentially(typed, delay=100)
+            box.press("Enter")
+        expect(page).to_have_url(re.compile(taken))
+    expect(page.locator(".toast-body")).to_have_count(0)
+
+
+def test_menus_work_by_keyboard_and_close_behind_it(visit):
+    page = visit()
+    page.get_by_label("Model", exact=True).focus()
+    with redrawn(page, "compare-slider"):
+        for key in ("ArrowDown", "Enter", "Tab", "Tab", "Tab"):
+            page.keyboard.press(key, delay=50)
+    expect(page.locator("#compare-slider .right")).to_have_text("schn-an")
+    expect(page.get_by_label("Already small")).to_be_focused()
+    expect(page.get_by_role("option")).to_have_count(0)

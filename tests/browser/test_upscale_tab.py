@@ -29,7 +29,7 @@ def test_many_files_come_back_under_their_names_with_all_they_carried(page, save
         saved(low, "moving.gif", save_all=True, append_images=[Image.fromarray(low[::-1])], duration=70),
     ]
     with redrawn(page, "preview"):
-        upload(page, "upscale-files", bad, *files)
+        upload(page, "upscale-files", *files, bad)
     expect(page.locator("#forecast")).to_contain_text("3 pictures")
     page.locator("#start").click()
     with ZipFile(download(page.locator("#downloads a[download$='.zip']"))) as archive:

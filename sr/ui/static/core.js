@@ -7,8 +7,11 @@ window.sr = {
   mount(kind, name, element, props, trigger, watch) {
     const root = element.firstElementChild;
     const show = sr.widgets[kind](root, { name, props, trigger });
+    let last;
     const update = () => {
-      const value = props.value ? JSON.parse(JSON.stringify(props.value)) : null;
+      const text = JSON.stringify(props.value || null);
+      if (text === last && kind !== "picks") return;
+      const value = JSON.parse((last = text));
       root.classList.toggle("sr-empty", !value);
       if (value) show(value);
     };
@@ -93,10 +96,4 @@ document.addEventListener("drop", (event) => {
   if (event.defaultPrevented) return; // one of Gradio's own drop zones took it
   event.preventDefault();
   sr.upload(event.dataTransfer.files);
-});
-// Gradio's sliders report a release only for the pointer.
-document.addEventListener("keyup", (event) => {
-  const ranged = event.target.matches?.(".block:not(.sr-widget) :is(input[type=range], input[type=number])");
-  const finished = event.target.type === "range" ? /^(Arrow|Page|Home|End)/ : /^(Enter|ArrowUp|ArrowDown)/;
-  if (ranged && finished.test(event.key)) event.target.dispatchEvent(new PointerEvent("pointerup", { bubbles: true }));
 });

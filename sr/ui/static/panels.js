@@ -59,10 +59,11 @@ Object.assign(sr.widgets, {
   /** The whole picture, on which a click or the arrow keys move the region. */
   picker(root, { name }) {
     const [image, region, caption] = [sr.h("img", { alt: "" }), sr.h("div", { class: "mark" }), sr.h("p", { class: "caption" })];
+    const tab = name.split("-")[0];
     let box;
     const move = (...point) => {
       const [x, y] = point.map((f) => Number(sr.clamp(f, 0, 1).toFixed(4)));
-      sr.pick(name.split("-")[0], { x, y });
+      sr.pick(tab, { x, y });
     };
     const frame = sr.h("div", {
       class: "frame", tabindex: 0, role: "application", "aria-label": "The region: move it with the arrow keys",
@@ -78,8 +79,8 @@ Object.assign(sr.widgets, {
       image.src = src;
       frame.style.setProperty("--ratio", size[0] / size[1]);
       sr.place(region, ...box);
-      const hint = box[2] * box[3] < 1 ? "Click to move the region" : "Drop or paste your own";
-      caption.replaceChildren(sr.h("span", {}, name), ` · ${size.join(" × ")} · ${hint}`);
+      const hint = box[2] * box[3] < 1 ? " · Click to move the region" : tab === "lab" ? " · Drop or paste your own" : "";
+      caption.replaceChildren(sr.h("span", {}, name), ` · ${size.join(" × ")}${hint}`);
     };
   },
 
@@ -100,7 +101,9 @@ Object.assign(sr.widgets, {
     }, mark);
     const save = sr.h("button", { class: "save", "aria-label": "Download this figure", onclick: () => sr.download(shown.src, shown.name) }, "↓ PNG");
     const sheet = sr.h("div", { class: "sheet" }, image, grid, save);
-    root.append(sheet);
+    const hint = sr.h("p", { class: "hint", hidden: "" }, "Scroll sideways for the rest →");
+    root.append(sheet, hint);
+    new ResizeObserver(() => (hint.hidden = root.scrollWidth <= root.clientWidth + 8)).observe(sheet);
     const markCell = () => {
       if (!shown?.grid) return;
       const counts = axes().map(([, count]) => count);

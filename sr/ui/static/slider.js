@@ -1,6 +1,6 @@
 // Two pictures under one dividing line. Zoom, pan and the line stay where they are when the pictures change.
 sr.widgets.slider = (root) => {
-  const ZOOMS = [1, 2, 3, 4, 6, 8, 12, 16, 24, 32];
+  const ZOOMS = [0.125, 0.25, 0.5, 1, 2, 3, 4, 6, 8, 12, 16, 24, 32];
   const { h, clamp } = sr;
   const view = { zoom: null, centre: [0.5, 0.5], split: 0.5 }; // a zoom of null fits the picture
   let shown, latest, drag;
