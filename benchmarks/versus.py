@@ -16,12 +16,13 @@ from benchmarks.peer import Peer, best_time  # noqa: E402
 from benchmarks.pictures import collage  # noqa: E402
 from benchmarks.tables import hardware, publish, table  # noqa: E402
 from sr.inference.device import fastest_dtype, pick_device  # noqa: E402
+from sr.inference.heap import reusing_memory  # noqa: E402
 from sr.inference.model import Model  # noqa: E402
 from sr.inference.progress import finish  # noqa: E402
 from sr.inference.tiles import Tiling, by_tiles  # noqa: E402
 
 SIZES = (384, 256), (1200, 840)
-TILES = 96, 128, 192, 256, 384
+TILES = 96, 128, 160, 192, 256, 384
 
 
 def plain_peer(size: tuple[int, int], tile: int) -> float:
@@ -35,7 +36,8 @@ def tuned_peer(pixels: np.ndarray, tile: int) -> float:
     net = Peer().to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
     out = np.empty((4 * pixels.shape[0], 4 * pixels.shape[1], 3), np.uint8)
     model, tiling = Model(net, device, fastest_dtype(device)), Tiling(tile, net.context)
-    return best_time(lambda: finish(by_tiles(pixels, out, model, tiling, "lanczos")))
+    with reusing_memory():
+        return best_time(lambda: finish(by_tiles(pixels, out, model, tiling, "lanczos")))
 
 
 def main() -> None:
@@ -45,7 +47,7 @@ def main() -> None:
         peers = {
             "general-x4v3 as installed": plain_peer(size, 0),
             "general-x4v3 at its best tile size": min(plain_peer(size, tile) for tile in TILES),
-            "general-x4v3 tuned as ours is": min(tuned_peer(pixels, tile) for tile in TILES[2:]),
+            "general-x4v3 tuned as ours is": min(tuned_peer(pixels, tile) for tile in TILES[3:]),
         }
         ours = {
             f"`photo{flag}`": best_time(partial(sr.upscale, pixels, **options))

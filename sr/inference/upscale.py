@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import torch
 from torch import Tensor
 
 from sr.catalogue import DEFAULT_MODEL
@@ -17,6 +18,7 @@ from sr.files.limits import Size
 from sr.imaging.alpha import BLEED, enlarge_channels
 from sr.inference.adapt import adapting
 from sr.inference.ensemble import ensemble as ensemble_of
+from sr.inference.heap import reusing_memory
 from sr.inference.model import Model, open_model
 from sr.inference.options import Options, scaled
 from sr.inference.progress import Task, finish, portion
@@ -89,7 +91,8 @@ def upscaling(
         tiling = _tiling(model, options, has_alpha=frame.shape[2] % 2 == 0)
         tiles = by_tiles(frame, frames[-1], partial(enlarge_channels, enlarge=enlarge), tiling, kernel)
         label = f"frame {number} of {len(sizes)}" if len(sizes) > 1 else ""
-        yield from portion(tiles, done, done := done + share * width * height, label)
+        with reusing_memory():
+            yield from portion(tiles, done, done := done + share * width * height, label)
     return picture.with_frames(frames).tagged(OPERATION)
 
 
@@ -114,7 +117,8 @@ def call_arguments(model: Model, options: Options) -> dict[str, Any]:
 
 
 def _tiling(model: Model, options: Options, has_alpha: bool) -> Tiling:
-    side = 1024 if model.device.type == "cuda" else 256 if options.ensemble else 384
+    # Larger tiles waste less on context. float32 needs twice the memory, and an ensemble's tile is slow to cancel.
+    side = 1024 if model.device.type == "cuda" else 304 if options.ensemble or model.dtype == torch.float32 else 432
     # The floats of a tile's result are held to the same size at any scale.
     side = side * 4 // max(4, model.net.scale)
     return Tiling(options.tile or side, model.net.context + BLEED * has_alpha, model.net.align)
