@@ -35,7 +35,9 @@ def main(folder: Path) -> None:
     rows.append(["**Mean**", *(f"**{np.mean([g or 0 for g in column]):+.2f}**" for column in zip(*gains, strict=True))])
     seconds = []
     for size in ((128, 128), (4000, 3000)):
-        picture, start = sr.Picture((collage(*size),)), time.perf_counter()
+        # Photographs as they come are too noisy, and would be declined at once.
+        clean = KINDS["Clean"](collage(2048, 1200)).frames[0]
+        picture, start = sr.Picture((np.tile(clean, (10, 8, 1))[: size[1], : size[0]],)), time.perf_counter()
         finish(adapting(open_model("photo", 4), picture))
         seconds.append("{:.1f} s at {} × {}".format(time.perf_counter() - start, *size))
     publish("adapting", table(["Picture", *KINDS], rows) + f"\n\nAdapting takes {' and '.join(seconds)}.")

@@ -17,7 +17,7 @@ def examples(page):
     return re.findall(r"(?s)```(sh|python)\n(.*?)```", page.read_text(encoding="utf-8"))
 
 
-@pytest.mark.parametrize("page", [p for p in PAGES if examples(p) and p.stem != "training"], ids=lambda page: page.name)
+@pytest.mark.parametrize("page", list(filter(examples, PAGES)), ids=lambda page: page.name)
 def test_the_examples_run(page, cli, server, tmp_path, monkeypatch, low, photo):
     monkeypatch.chdir(tmp_path)
     for name, pixels in {"small.jpg": low, "photos/a.jpg": low, "truth.png": photo, "truths/a.png": photo}.items():
