@@ -46,13 +46,13 @@ def inspect(
 def with_maps(card: Card | None) -> SCHNSettings | None:
     """The model's settings, if it has hallucination maps."""
     settings = card and card.settings
-    return settings if isinstance(settings, SCHNSettings) and settings.modules and settings.maps else None
+    return settings if isinstance(settings, SCHNSettings) and settings.has_maps else None
 
 
 def open_schn(study: Study, options: Options) -> tuple[Model, SCHN, Tensor]:
     """The model, its network, and the study's input on its device."""
     model = open_model(options.model, study.scale, options.device, options.precision)
-    if not isinstance(model.net, SCHN) or not (model.net.settings.modules and model.net.settings.maps):
+    if not isinstance(model.net, SCHN) or not model.net.settings.has_maps:
         raise ModelError(f"{options.model} has no hallucination maps; photo, schn-nf and schn-an do")
     return model, model.net, to_tensor(study.low).to(model.device)
 

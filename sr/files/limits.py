@@ -20,6 +20,10 @@ SPACE = Limits(result_pixels=64 * 10**6, upload_bytes=25 * 10**6)
 INPUT_PIXELS = LOCAL.result_pixels
 
 
+def pixels_in(sizes: Sequence[Size]) -> int:
+    return sum(width * height for width, height in sizes)
+
+
 def check_result(name: str, sizes: Sequence[Size], format: Format | None, limits: Limits) -> None:
     """Refuse a result whose frames, of these sizes, pass the limit or what the format holds."""
     check_pixels(f"{name}: too large: the result would have", sizes, limits.result_pixels)
@@ -28,7 +32,7 @@ def check_result(name: str, sizes: Sequence[Size], format: Format | None, limits
 
 
 def check_pixels(subject: str, sizes: Sequence[Size], limit: int) -> None:
-    pixels = sum(width * height for width, height in sizes)
+    pixels = pixels_in(sizes)
     if pixels > limit:
         shape = f"{len(sizes)} frames" if len(sizes) > 1 else "{} × {}".format(*sizes[0])
         raise PictureError(f"{subject} {pixels / 1e6:,.1f} megapixels ({shape}), and the limit is {limit / 1e6:,.1f}")

@@ -14,7 +14,8 @@ from torch import Tensor
 from sr.catalogue import DEFAULT_MODEL
 from sr.errors import ModelError
 from sr.files import LOCAL, Format, Limits, Picture, PictureLike, as_picture, check_result, read_header
-from sr.files.limits import Size
+from sr.files.limits import Size, pixels_in
+from sr.files.pixels import has_alpha
 from sr.imaging.alpha import BLEED, enlarge_channels
 from sr.inference.adapt import adapting
 from sr.inference.ensemble import ensemble as ensemble_of
@@ -85,10 +86,10 @@ def upscaling(
     kernel = model.net.kernel if isinstance(model.net, Interpolation) else RESAMPLER
 
     frames = []
-    share = (1 - done) / sum(width * height for width, height in new_sizes)
+    share = (1 - done) / pixels_in(new_sizes)
     for number, (frame, (width, height)) in enumerate(zip(picture.frames, new_sizes, strict=True), 1):
         frames.append(np.empty((height, width, frame.shape[2]), frame.dtype))
-        tiling = _tiling(model, options, has_alpha=frame.shape[2] % 2 == 0)
+        tiling = _tiling(model, options, frame)
         tiles = by_tiles(frame, frames[-1], partial(enlarge_channels, enlarge=enlarge), tiling, kernel)
         label = f"frame {number} of {len(sizes)}" if len(sizes) > 1 else ""
         with reusing_memory():
@@ -116,9 +117,9 @@ def call_arguments(model: Model, options: Options) -> dict[str, Any]:
     return arguments
 
 
-def _tiling(model: Model, options: Options, has_alpha: bool) -> Tiling:
+def _tiling(model: Model, options: Options, frame: np.ndarray) -> Tiling:
     # Larger tiles waste less on context. float32 needs twice the memory, and an ensemble's tile is slow to cancel.
     side = 1024 if model.device.type == "cuda" else 304 if options.ensemble or model.dtype == torch.float32 else 432
     # The floats of a tile's result are held to the same size at any scale.
     side = side * 4 // max(4, model.net.scale)
-    return Tiling(options.tile or side, model.net.context + BLEED * has_alpha, model.net.align)
+    return Tiling(options.tile or side, model.net.context + BLEED * has_alpha(frame), model.net.align)

@@ -34,6 +34,10 @@ class SCHNSettings:
         if self.head not in ("folded", "paper"):
             raise SettingError(f"head must be folded or paper, not {self.head!r}")
 
+    @property
+    def has_maps(self) -> bool:
+        return self.modules > 0 and self.maps > 0
+
 
 class Step(NamedTuple):
     """What a module makes: features (N, C, H, W), and its maps (N, 2·maps, H, W) of (dx, dy) in input pixels."""

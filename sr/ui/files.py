@@ -10,6 +10,7 @@ import numpy as np
 from sr.analysis.study import Study, restoring
 from sr.errors import PictureError
 from sr.files import Format, Header, Job, Limits, Picture, check_result, format_named, format_of, read, read_header
+from sr.files.limits import pixels_in
 from sr.inference.options import Options, scaled
 from sr.inference.progress import Task, finish
 from sr.inference.upscale import upscaling
@@ -30,10 +31,6 @@ def upscale_upload(options: Options, limits: Limits, job: Job) -> Task[Picture]:
     sizes = read_header(job.source).sizes
     check_result(job.source.name, scaled(sizes, options.factor), format_of(job.target), limits)
     return (yield from on_gpu(pixels_in(sizes), upscaling, read(job.source), options, limits))
-
-
-def pixels_in(sizes: Sequence[tuple[int, int]]) -> int:
-    return sum(width * height for width, height in sizes)
 
 
 def largest_scale(name: str, header: Header, format: Format | None, limits: Limits, wanted: float) -> float:

@@ -28,7 +28,7 @@ from sr.ui.guards import explained
 from sr.ui.maps import MapsView
 from sr.ui.site import Site
 from sr.ui.view import Moment, View
-from sr.ui.widgets import QUIET, SHORT_WORK, progress_bars, widget
+from sr.ui.widgets import QUIET, SHORT_WORK, Updates, progress_bars, widget
 
 VIEWS: dict[str, tuple[str, Callable[[Site], View]]] = {
     "compare": ("Compare", CompareView),
@@ -51,8 +51,6 @@ PICKS = {
 
 SMALLEST_TRUTH = 32  # an upload with a shorter side is taken as already small
 BATCH_SECONDS = 0.15  # panels that are ready within this time of each other are sent together
-
-Updates = dict[Any, Any]
 
 
 class Lab:

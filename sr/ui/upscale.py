@@ -13,6 +13,7 @@ from sr.analysis.region import Region
 from sr.catalogue import DEFAULT_MODEL, NETWORKS
 from sr.errors import ModelError, PictureError, SettingError, check_range
 from sr.files import FORMATS, Format, Header, Job, Picture, plan, read_header
+from sr.files.limits import pixels_in
 from sr.inference.jobs import Outcome, running
 from sr.inference.model import open_model
 from sr.inference.options import LARGEST_SCALE, Options, scaled
@@ -24,12 +25,10 @@ from sr.ui.experiment import first_frame
 from sr.ui.guards import explained
 from sr.ui.previews import finished_sliders, preview_slider
 from sr.ui.site import EFFORTS, Site
-from sr.ui.widgets import LONG_WORK, QUIET, SHORT_WORK, widget
+from sr.ui.widgets import LONG_WORK, QUIET, SHORT_WORK, Updates, widget
 
 PREVIEW_SIDE = 640  # of the result
 WELCOME = "Drop pictures on the left to see a preview. Colour profiles, metadata, transparency and animation are kept."
-
-Updates = dict[Any, Any]
 
 
 @dataclass(frozen=True)
@@ -179,7 +178,7 @@ def cancelled() -> None:
 
 def _forecast(headers: list[Header], options: Options) -> str:
     sizes = [scaled(header.sizes, options.factor) for header in headers]
-    megapixels, seconds = sum(map(files.pixels_in, sizes)) / 1e6, files.expected_seconds(headers, options)
+    megapixels, seconds = sum(map(pixels_in, sizes)) / 1e6, files.expected_seconds(headers, options)
     what = (
         "{} × {} → {} × {}".format(*headers[0].size, *sizes[0][0]) if len(headers) == 1 else f"{len(headers)} pictures"
     )

@@ -19,6 +19,7 @@ from sr.inference.progress import Progress, Run
 from sr.views.sheet import DENSITY, Figure
 
 Value = dict[str, Any] | None
+Updates = dict[Any, Any]  # what a listener gives: new values, by component
 # For every listener but the documented endpoints. The page draws its own progress, which does not cover the pictures.
 QUIET: dict[str, Any] = {"api_visibility": "private", "show_progress": "hidden"}
 # Short work shares four threads, and whole files wait for one of their own, so that they never block the Lab.
