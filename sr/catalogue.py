@@ -3,6 +3,7 @@
 DEFAULT_MODEL = "photo"
 NETWORKS = {
     "photo": "photos, JPEGs and scans",
+    "quick": "the same, ten times as fast and a little softer",
     "schn-nf": "blurred, with no noise",
     "schn-an": "blurred and noisy",
     "freqnet": "clean and sharp",

@@ -10,10 +10,13 @@ from training.recipes import Recipe
 def draw_batch(tiles: Tensor, recipe: Recipe) -> tuple[Tensor, Tensor]:
     """Random patches of `tiles` (T, side, side, 3), degraded and as they are."""
     chosen = torch.randint(len(tiles), (recipe.batch,), device=tiles.device)
-    crops = random_crops(tiles, chosen, recipe.patch + 2 * MARGIN)
-    crops = crops.flip(1).where(chance(crops, recipe.recolour), crops)
-    crops = crops.roll(1, 1).where(chance(crops, recipe.recolour), crops)
+    crops = recoloured(random_crops(tiles, chosen, recipe.patch + 2 * MARGIN), recipe)
     return recipe.degradation(crops.contiguous() / 255, recipe.net.scale)
+
+
+def recoloured(crops: Tensor, recipe: Recipe) -> Tensor:
+    crops = crops.flip(1).where(chance(crops, recipe.recolour), crops)
+    return crops.roll(1, 1).where(chance(crops, recipe.recolour), crops)
 
 
 def random_crops(tiles: Tensor, chosen: Tensor, side: int) -> Tensor:

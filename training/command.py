@@ -37,7 +37,8 @@ def parse(program: str, description: str | None, arguments: Sequence[str] | None
         check_range("--steps", given.steps, 1, 10**9, whole=True)
         given.set.append(f"steps={given.steps}")
     recipe = overridden(RECIPES[given.recipe], given.set)
-    return Run(given.recipe, recipe, given.data, given.out, given.minutes, given.start)
+    chosen = frozenset(assignment.partition("=")[0] for assignment in given.set)
+    return Run(given.recipe, recipe, given.data, given.out, given.minutes, given.start, chosen)
 
 
 def execute(action: Callable[[Run], None], program: str, arguments: Sequence[str] | None) -> int:

@@ -11,36 +11,36 @@ from sr.inference.device import fastest_dtype
 from sr.nets import Network
 from sr.nets.sampler import HAS_TRITON
 from training import cuda, processes
-from training.batches import draw_batch
 from training.losses import with_loss
 from training.optimisers import make_optimiser
+from training.pool import Pool
 from training.recipes import Recipe
 from training.soap import Soap
 
 
 class Learner:
-    def __init__(self, net: Network, recipe: Recipe, tiles: Tensor) -> None:
-        device = tiles.device
+    def __init__(self, net: Network, recipe: Recipe, pool: Pool) -> None:
+        self.device = device = pool.tiles.device
         self.net: Network = net.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
-        self.recipe, self.tiles = recipe, tiles
+        self.recipe, self.pool = recipe, pool
         self.rate, self.loss_sum = torch.zeros((), device=device), torch.zeros((), device=device)
         self.optimiser = make_optimiser(net, recipe, self.rate)
         self.bfloat16 = recipe.precision == "auto" and has_bfloat16(device)
         objective = with_loss(net, recipe)
-        if tiles.is_cuda and HAS_TRITON:
+        if device.type == "cuda" and HAS_TRITON:
             cuda.compile_blocks(objective)
         self.objective: nn.Module = objective
         self.take_step: Callable[[], None] = self.step
         if processes.count() > 1:
             self.objective = DistributedDataParallel(objective)
-        elif tiles.is_cuda:
+        elif device.type == "cuda":
             before = {name: tensor.clone() for name, tensor in self.tensors().items()}
             self.take_step = cuda.captured(self.step)
             self.restore(before)
 
     def step(self) -> None:
         """Nothing here waits for the device or copies to it."""
-        low, truth = draw_batch(self.tiles, self.recipe)
+        low, truth = self.pool.draw(self.recipe)
         with torch.autocast(low.device.type, torch.bfloat16, self.bfloat16, cache_enabled=False):
             loss = self.objective(low, truth)
         loss.backward()

@@ -3,9 +3,6 @@
 import math
 import time
 
-import numpy as np
-import torch
-
 from sr.nets import FreqNet, build
 from training import processes
 from training.console import progress, say
@@ -15,6 +12,7 @@ from training.outputs import Diverged, report, saved_run
 from training.pool import Pool
 from training.run import Run
 from training.schedule import next_round
+from training.seeding import reseed
 from training.start import deviations, started_from
 from training.state import History
 from training.validation import draw_validation
@@ -30,7 +28,8 @@ def train(run: Run, folder: Folder, pool: Pool) -> History:
     reported_seconds, reported_part = history.seconds, int(budget.spent(history) * recipe.reports)
 
     with progress() as show:
-        while rates := next_round(recipe, budget, history, from_scratch=not run.start):
+        while rates := next_round(run.recipe_at(0), budget, history, from_scratch=not run.start):
+            learner.recipe = run.recipe_at(budget.spent(history))
             began = time.monotonic()
             # A round's tiles and random numbers follow from its first step alone, so a resumed run meets the same.
             pool.advance(history.step * recipe.batch)
@@ -59,13 +58,9 @@ def prepared(run: Run, folder: Folder, pool: Pool) -> tuple[Learner, History]:
     net = started_from(run.start, recipe.net) if run.start and not saved else build(recipe.net)
     pool.advance(history.step * recipe.batch)
     if isinstance(net, FreqNet) and not (run.start or saved):
-        net.std.copy_(deviations(pool.tiles, recipe, net.settings.region))
-    learner = Learner(net, recipe, pool.tiles)
+        net.std.copy_(deviations(pool, recipe, net.settings.region))
+    learner = Learner(net, recipe, pool)
     if saved:
         learner.restore(saved)
         say(f"resuming from step {history.step:,}")
     return learner, history
-
-
-def reseed(*numbers: int) -> None:
-    torch.manual_seed(int(np.random.SeedSequence([len(numbers), *numbers]).generate_state(1)[0]))

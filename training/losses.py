@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from sr.imaging.dct import rings, to_maps
 from sr.imaging.metrics import RING_WEIGHTS, charbonnier
 from sr.imaging.pixels import luma
-from sr.nets import SCHN, FreqNet, Network
+from sr.nets import SCHN, FreqNet, Network, Quick
 from sr.nets.blocks import enlarge
 from training.recipes import Recipe
 
@@ -65,5 +65,18 @@ class FreqNetLoss(nn.Module):
         return (charbonnier(error / net.std if self.normalise else error) * self.weights).mean()
 
 
+class PixelLoss(nn.Module):
+    """The result's distance from the truth."""
+
+    def __init__(self, net: nn.Module, recipe: Recipe) -> None:
+        super().__init__()
+        self.net, self.distance = net, l1 if recipe.loss == "l1" else mixed
+
+    def forward(self, low: Tensor, truth: Tensor) -> Tensor:
+        return self.distance(self.net(low), truth)
+
+
 def with_loss(net: Network, recipe: Recipe) -> SCHNLoss | FreqNetLoss:
+    if isinstance(net, Quick):
+        return PixelLoss(net, recipe)
     return SCHNLoss(net, recipe) if isinstance(net, SCHN) else FreqNetLoss(net, recipe)

@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor
 
-from sr.nets import SCHN, Network
+from sr.nets import SCHN, Network, Quick
 from training.recipes import Recipe
 from training.soap import Soap
 
@@ -36,6 +36,8 @@ def make_optimiser(net: Network, recipe: Recipe, rate: Tensor) -> Soap | Adam:
     # Layers that write the result itself move slowly, and those that start as an exact DCT hardly at all.
     if isinstance(net, SCHN):
         slow = {"heads": 0.25}
+    elif isinstance(net, Quick):
+        slow = {"head": 0.25}
     else:
         slow = {"project": 0.25, "shrink": 0.02} if net.settings.stride == 4 else {}
     return Soap(parameters, {name: slow.get(name.partition(".")[0], 1.0) for name in parameters}, rate, recipe.beta2)

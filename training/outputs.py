@@ -42,7 +42,7 @@ def saved_run(run: Run, folder: Folder) -> tuple[History, dict[str, Tensor]]:
 
 def report(run: Run, folder: Folder, history: History, learner: Learner, validation: Validation) -> None:
     """Score the network, and if all is finite, write every file."""
-    net, device = learner.net, learner.tiles.device
+    net, device = learner.net, learner.device
     results = enlarged(net, validation.low, device)
     # A checkpoint is in half precision, where weights overflow sooner.
     numbers = [results, *learner.tensors().values(), *(weight.half() for weight in net.parameters())]

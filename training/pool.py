@@ -7,12 +7,14 @@ from itertools import count
 
 import numpy as np
 import torch
+from torch import Tensor
 
 from sr.errors import PictureError, SettingError
+from training.batches import draw_batch
 from training.console import warn
 from training.folder import Source
+from training.recipes import Recipe
 
-PATCHES_A_TILE = 16  # cut from the pool for each fresh tile that enters it
 READ_AHEAD = 128  # tiles
 
 
@@ -21,6 +23,8 @@ class Pool:
 
     What it holds depends only on how many patches were cut so far, so a resumed run needs no record of it.
     """
+
+    patches_a_tile = 16  # cut from the pool for each fresh tile that enters it
 
     def __init__(
         self, sources: tuple[Source, ...], side: int, capacity: int, seed: tuple[int, ...], device: torch.device
@@ -34,13 +38,20 @@ class Pool:
 
     def advance(self, patches: int) -> None:
         """Hold what is due after this many patches. `tiles` changes in place, where a CUDA graph looks for it."""
-        first = patches // PATCHES_A_TILE if self.slides else 0
+        first = patches // self.patches_a_tile if self.slides else 0
         end = first + len(self.tiles)
         if not first <= self._next <= end:
             self._stream, self._next = self._tiles_from(first), first
         for number, tile in zip(range(self._next, end), self._stream, strict=False):
-            self.tiles[number % len(self.tiles)] = torch.from_numpy(tile)
+            self.put(number, tile)
         self._next = end
+
+    def put(self, number: int, tile: np.ndarray) -> None:
+        self.tiles[number % len(self.tiles)] = torch.from_numpy(tile)
+
+    def draw(self, recipe: Recipe) -> tuple[Tensor, Tensor]:
+        """A batch of inputs, and their truths."""
+        return draw_batch(self.tiles, recipe)
 
     def _tiles_from(self, first: int) -> Iterator[np.ndarray]:
         queue: deque[tuple[Future[np.ndarray], int]] = deque()

@@ -7,7 +7,7 @@ from sr.errors import SettingError, check_range
 from sr.imaging.dct import BLOCK
 from sr.imaging.random_degrade import RandomDegradation, Resamplers
 from sr.inference.checkpoint import Coverage
-from sr.nets import FreqNetSettings, SCHNSettings, Settings, freqnet
+from sr.nets import FreqNetSettings, QuickSettings, SCHNSettings, Settings, freqnet
 
 PIXEL_LOSSES = ("mixed", "l1")
 MAP_LOSSES = ("coefficients", "normalised", "rings")
@@ -21,6 +21,7 @@ class Recipe:
     epochs: int = 60  # what `period` divides: under any other budget, the schedule is stretched to fit
     batch: int = 32  # for each process
     size: int = 64  # of a patch, in pixels of the input
+    cpu_batches: bool = True  # on a CPU, take the batches of `cpu.STAGES` instead, unless `--set` gives either
     recolour: float = 0.15  # the chance of each of two shuffles of a patch's colour channels
     loss: Literal["mixed", "l1", "coefficients", "normalised", "rings"] = "mixed"
     early_weight: float = 0.05  # SCHN's λ: the weight of each head but the last
@@ -85,6 +86,7 @@ PHOTO = RandomDegradation(
 
 RECIPES = {
     "photo-x4": Recipe(SCHNSettings(reuse=True), PHOTO, steps=14_425, rate=1e-3),
+    "quick-x4": Recipe(QuickSettings(), PHOTO, steps=80_000, rate=3e-3),
     "schn-an-x4": Recipe(SCHNSettings(), NOISY, steps=41_150, rate=1.5e-3),
     "schn-nf-x4": Recipe(SCHNSettings(), BLURRED, steps=13_500, rate=9e-4),
     "schn-an-x2": Recipe(SCHNSettings(scale=2), replace(NOISY, sigma=3.0), steps=7_575, rate=9e-4),
@@ -95,6 +97,7 @@ RECIPES = {
         replace(BLURRED, resamplers=Resamplers(plain=1.0)),
         epochs=60,
         batch=4,
+        cpu_batches=False,
         recolour=0.0,
         loss="l1",
         early_share=1.0,
@@ -110,6 +113,7 @@ RECIPES = {
         CLEAN,
         epochs=120,  # ours, as is the batch: our copy of the paper gives neither
         batch=4,
+        cpu_batches=False,
         recolour=0.0,
         loss="rings",
         optimiser="adam",

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +12,7 @@ import torch
 from sr.imaging.random_degrade import MARGIN
 from sr.inference.device import pick_device
 from sr.inference.locate import short_name
-from training import processes
+from training import cpu, processes
 from training.console import say
 from training.folder import TILE, Folder, survey
 from training.pool import Pool
@@ -32,6 +32,24 @@ class Run:
     out: Path
     minutes: float | None = None
     start: str | None = None
+    chosen: frozenset[str] = frozenset()  # the settings that `--set` gave
+
+    @property
+    def device(self) -> torch.device:
+        return pick_device(None if self.recipe.device == "auto" else self.recipe.device)
+
+    @property
+    def cpu_sized(self) -> bool:
+        return self.recipe.cpu_batches and self.device.type == "cpu" and not self.chosen & {"batch", "size"}
+
+    def recipe_at(self, spent: float) -> Recipe:
+        """The recipe as it is followed on this device, once that share of the budget is used."""
+        if not self.cpu_sized:
+            return self.recipe
+        if not self.start:
+            return cpu.sized(self.recipe, spent)
+        share = 1 if "rate" in self.chosen else cpu.FINE_TUNING_SHARE
+        return cpu.sized(replace(self.recipe, rate=share * self.recipe.rate), 1)
 
     def budget(self, folder: Folder) -> Budget:
         if self.minutes:
@@ -58,8 +76,8 @@ class Run:
             "start": self.start_name,
             "steps": history.step,
             "seconds": round(history.seconds, 1),
-            "rate": self.recipe.rate,
-            "batch": self.recipe.batch * processes.count(),
+            "rate": self.recipe_at(1).rate,
+            "batch": self.recipe_at(1).batch * processes.count(),
             "seed": self.recipe.seed,
             "device": torch.cuda.get_device_name(device) if device.type == "cuda" else device.type.upper(),
             "data": f"{len(folder.sources):,} pictures",
@@ -69,10 +87,12 @@ class Run:
 @contextmanager
 def opened(run: Run) -> Iterator[tuple[Folder, Pool]]:
     """Join the other processes, if any, and look over the pictures. The pool fills when it is first advanced."""
-    recipe = run.recipe
-    device = pick_device(None if recipe.device == "auto" else recipe.device)
+    recipe, device, seed = run.recipe, run.device, (run.recipe.seed, processes.rank())
     side = max(TILE, recipe.patch + 2 * MARGIN)
     with processes.joined(device):
         folder = survey(run.data, recipe.held_out, side)
         say(f"{len(folder.sources):,} pictures to train on and {len(folder.held_out)} held out, on {device}")
-        yield folder, Pool(folder.sources, side, recipe.pool, (recipe.seed, processes.rank()), device)
+        if run.cpu_sized:
+            yield folder, cpu.DegradedPool(folder.sources, side, recipe, seed)
+        else:
+            yield folder, Pool(folder.sources, side, recipe.pool, seed, device)

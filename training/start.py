@@ -13,13 +13,13 @@ from sr.inference.checkpoint import load_checkpoint
 from sr.inference.locate import locate
 from sr.nets import SCHN, Network, SCHNSettings, Settings, architecture
 from sr.nets.schn import PaperHead
-from training.batches import draw_batch
+from training.pool import Pool
 from training.recipes import Recipe
 
 
-def deviations(tiles: Tensor, recipe: Recipe, region: int) -> Tensor:
-    """What a fresh FreqNet normalises its maps by: each channel's deviation in patches of `tiles`, as (R², 1, 1)."""
-    truths = (draw_batch(tiles, recipe)[1] for _ in range(16))
+def deviations(pool: Pool, recipe: Recipe, region: int) -> Tensor:
+    """What a fresh FreqNet normalises its maps by: each channel's deviation in the pool's patches, as (R², 1, 1)."""
+    truths = (pool.draw(recipe)[1] for _ in range(16))
     maps = torch.cat([to_maps(luma(truth) - 0.5, region) for truth in truths])
     return maps.std((0, 2, 3)).clamp(min=1e-3).view(-1, 1, 1)  # flat pictures would divide by zero
 

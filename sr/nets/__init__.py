@@ -2,15 +2,17 @@
 
 from sr.nets.freqnet import FreqNet, FreqNetSettings
 from sr.nets.interpolation import Interpolation
+from sr.nets.quick import Quick, QuickSettings
 from sr.nets.schn import SCHN, SCHNSettings
 
-Network = SCHN | FreqNet
-Settings = SCHNSettings | FreqNetSettings
+Network = SCHN | FreqNet | Quick
+Settings = SCHNSettings | FreqNetSettings | QuickSettings
 
 # By the name that a checkpoint gives: the class, and the settings it is built from.
 ARCHITECTURES: dict[str, tuple[type, type]] = {
     "schn": (SCHN, SCHNSettings),
     "freqnet": (FreqNet, FreqNetSettings),
+    "quick": (Quick, QuickSettings),
 }
 
 
@@ -30,6 +32,8 @@ __all__ = [
     "FreqNetSettings",
     "Interpolation",
     "Network",
+    "Quick",
+    "QuickSettings",
     "SCHNSettings",
     "Settings",
     "architecture",
