@@ -1,6 +1,9 @@
 """Serves the page. This is also the entry point of a Hugging Face Space."""
 
-from sr.ui import serve
+from sr.tuning import tune_process
 
 if __name__ == "__main__":
-    serve()
+    tune_process()
+    from sr.ui import serve
+
+    serve(models={})

@@ -10,9 +10,9 @@ import numpy as np
 from benchmarks.pictures import collage
 from benchmarks.scores import psnr_on_luma, truths
 from benchmarks.tables import publish, table
-from sr.analysis.study import Study, restoring
-from sr.inference.adapt import adapting
-from sr.inference.model import open_model
+from sr.analysis.study import Study, restore_task
+from sr.inference.adapt import adapt_task
+from sr.models import open_model
 from sr.inference.options import Options
 from sr.inference.progress import finish
 
@@ -25,7 +25,7 @@ KINDS = {
 def gain(truth: np.ndarray, degradation: sr.Degradation) -> float | None:
     """In dB on luma; None if adapting is declined."""
     study = Study(degradation(truth).frames[0], 4)
-    plain, adapted = (finish(restoring(study, Options(adapt=adapt))) for adapt in (False, True))
+    plain, adapted = (finish(restore_task(study, Options(adapt=adapt))) for adapt in (False, True))
     return None if adapted.remarks else psnr_on_luma(adapted.pixels, truth) - psnr_on_luma(plain.pixels, truth)
 
 
@@ -38,7 +38,7 @@ def main(folder: Path) -> None:
         # Photographs as they come are too noisy, and would be declined at once.
         clean = KINDS["Clean"](collage(2048, 1200)).frames[0]
         picture, start = sr.Picture((np.tile(clean, (10, 8, 1))[: size[1], : size[0]],)), time.perf_counter()
-        finish(adapting(open_model("photo", 4), picture))
+        finish(adapt_task(open_model("photo", 4), picture))
         seconds.append("{:.1f} s at {} × {}".format(time.perf_counter() - start, *size))
     publish("adapting", table(["Picture", *KINDS], rows) + f"\n\nAdapting takes {' and '.join(seconds)}.")
 

@@ -16,13 +16,13 @@ import numpy as np
 import sr
 from benchmarks.tables import ROOT, publish, table
 from sr.analysis.ablation import cases
-from sr.analysis.evaluation import Row, evaluating, protocol_named
+from sr.analysis.evaluation import Row, evaluate_task, protocol_named
 from sr.analysis.merging import chosen_rings, merge_frames
 from sr.analysis.study import psnr
 from sr.catalogue import NETWORKS
 from sr.files import pictures_in, read
-from sr.inference.checkpoint import read_card
-from sr.inference.locate import shipped_checkpoints
+from sr.models.checkpoint import read_card
+from sr.models.names import shipped_checkpoints
 from sr.inference.options import Options
 from sr.inference.progress import finish
 
@@ -90,7 +90,7 @@ def publish_blind(data: Path) -> dict[str, list[float]]:
     recorded, lines = {}, []
     for protocol, scale, model, name in BLIND:
         models = {model: Options(model, precision="fp32")}
-        rows = finish(evaluating(data / "bench" / name, protocol_named(protocol, scale), models))
+        rows = finish(evaluate_task(data / "bench" / name, protocol_named(protocol, scale), models))
         recorded[f"{protocol} {scale} {model} {name}"] = [row.psnr for row in rows]
         lines.append(blind_row(protocol, scale, model, name, rows))
     publish("scores-blind", table(["Protocol", "Model", "The paper", "Ours", "Our mean", "Less the paper's"], lines))
@@ -105,7 +105,7 @@ def publish_clean(data: Path) -> dict[str, list[float]]:
     for name in sets:
         more = {} if name == "BSD100" else {"photo --ensemble": replace(exact, ensemble=True)}
         peers = [data / "peer" / peer for peer in PEERS if name == "Set14"]
-        for row in finish(evaluating(data / "bench" / name, BICUBIC, models | more, peers)):
+        for row in finish(evaluate_task(data / "bench" / name, BICUBIC, models | more, peers)):
             found[Path(row.method).name, name] = row
     cells = {key: f"{row.psnr:.2f} / {row.ssim:.4f} / {row.frm:.2f}" for key, row in found.items()}
     methods = dict.fromkeys(method for method, _ in found)

@@ -15,9 +15,9 @@ import torch  # noqa: E402
 from benchmarks.peer import Peer, best_time  # noqa: E402
 from benchmarks.pictures import collage  # noqa: E402
 from benchmarks.tables import hardware, publish, table  # noqa: E402
-from sr.inference.device import fastest_dtype, pick_device  # noqa: E402
+from sr.models.devices import fastest_dtype, pick_device  # noqa: E402
 from sr.inference.heap import reusing_memory  # noqa: E402
-from sr.inference.model import Model  # noqa: E402
+from sr.models import Model  # noqa: E402
 from sr.inference.progress import finish  # noqa: E402
 from sr.inference.tiles import Tiling, by_tiles  # noqa: E402
 

@@ -2,6 +2,8 @@
 
 from numbers import Integral, Real
 
+RESEARCH_EXTRA = "the extra `research`: run `pip install '.[research]'` in SR Lab's folder"
+
 
 class SRError(ValueError):
     """The base of all errors that are the input's fault and not the program's."""
@@ -25,3 +27,8 @@ def check_range(name: str, value: object, low: float, high: float, *, whole: boo
     if isinstance(value, bool) or not isinstance(value, kind) or not low <= float(value) <= high:
         number = "whole number" if whole else "number"
         raise SettingError(f"{name} must be a {number} from {low:.10g} to {high:.10g}, not {value!r}")
+
+
+def one_line(error: BaseException) -> str:
+    """What someone else's exception says, cut to fit one of our messages."""
+    return next(filter(None, map(str.strip, str(error).splitlines())), type(error).__name__)[:200]

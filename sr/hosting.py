@@ -3,7 +3,7 @@
 import json
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict
 from importlib.metadata import requires, version
@@ -11,15 +11,18 @@ from pathlib import Path
 
 from huggingface_hub import CommitOperationAdd, HfApi, errors, get_token
 
-from sr.errors import SettingError
+from sr.errors import ModelError, SettingError
 from sr.resources import shipped
 
 APP = '''"""Serves the page. This is also the entry point of a Hugging Face Space."""
 
-from sr.ui import serve
+from sr.tuning import tune_process
 
 if __name__ == "__main__":
-    serve()
+    tune_process()
+    from sr.ui import serve
+
+    serve(models={models!r})
 '''
 
 SPACE_CARD = """---
@@ -61,8 +64,14 @@ Its settings, the degradations it saw, and its provenance, as the checkpoint sta
 """
 
 
-def stage_space(folder: Path) -> None:
-    """Fill a new or empty folder with all that a Space needs."""
+def stage_space(folder: Path, models: Sequence[str] = ()) -> None:
+    """Fill a new or empty folder with all that a Space needs. Files among `models` are copied, and Hub ids named."""
+    from sr.models.checkpoint import is_guest
+    from sr.models.names import is_hub_id, locate, models_in, short_name, unique
+
+    files = {name: locate(name, 4) for given in models for name in models_in(given)}
+    if missing := [path for path in files.values() if not path.is_file()]:
+        raise ModelError(f"{missing[0]}: no such checkpoint")
     package = Path(__file__).parent
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise SettingError(f"{folder} is not an empty folder")
@@ -71,9 +80,18 @@ def stage_space(folder: Path) -> None:
     shutil.copytree(package, folder / "sr", ignore=shutil.ignore_patterns("__pycache__", "checkpoints", "assets"))
     for name in ("checkpoints", "assets/examples"):
         shutil.copytree(shipped(name), folder / name)
+    served: dict[str, str] = {}
+    for name, path in files.items():
+        title = unique(short_name(name), served)
+        served[title] = name if is_hub_id(name) else f"models/{title}{path.suffix}"
+        if not is_hub_id(name):
+            (folder / "models").mkdir(exist_ok=True)
+            shutil.copyfile(path, folder / served[title])
     requirements = [line for line in requires("sr-lab") or [] if "extra ==" not in line]
+    if any(path.suffix.lower() != ".onnx" and is_guest(path) for path in files.values()):
+        requirements += [line.partition(";")[0] for line in requires("sr-lab") or [] if line.startswith("spandrel")]
     texts = {
-        "app.py": APP,
+        "app.py": APP.format(models=served),
         "README.md": SPACE_CARD.format(gradio=version("gradio")),
         "requirements.txt": "".join(f"{line}\n" for line in [*requirements, "spaces"]),
     }
@@ -81,21 +99,25 @@ def stage_space(folder: Path) -> None:
         (folder / name).write_text(text, encoding="utf-8", newline="\n")
 
 
-def push_space(repo: str, hardware: str) -> str:
+def push_space(repo: str, hardware: str, models: Sequence[str] = ()) -> str:
     """Create the Space if it is new, and upload this version of SR Lab to it. Returns its address."""
     with _hub(repo) as hub, tempfile.TemporaryDirectory() as folder:
-        stage_space(Path(folder))
+        stage_space(Path(folder), models)
         address = hub.create_repo(repo, repo_type="space", space_sdk="gradio", space_hardware=hardware, exist_ok=True)  # type: ignore[arg-type]
         hub.upload_folder(
-            repo_id=repo, repo_type="space", folder_path=folder, delete_patterns="sr/*", commit_message="Upload SR Lab"
+            repo_id=repo,
+            repo_type="space",
+            folder_path=folder,
+            delete_patterns=["sr/*", "models/*"],
+            commit_message="Upload SR Lab",
         )
     return str(address)
 
 
 def publish_checkpoint(checkpoint: str, repo: str) -> str:
     """Upload a checkpoint under the name that `--model USER/REPO` looks for. Returns the repository's address."""
-    from sr.inference.checkpoint import load_checkpoint
-    from sr.inference.locate import FILE_NAME, locate
+    from sr.models.checkpoint import load_checkpoint
+    from sr.models.names import FILE_NAME, locate
     from sr.nets import architecture
 
     path = locate(checkpoint, 4)

@@ -52,7 +52,7 @@ def cli(monkeypatch, capsys):
 def server(tmp_path_factory):
     """The page, with a small checkpoint added to it as `mine`."""
     from benchmarks.driving import SR, served
-    from sr.inference.checkpoint import Coverage, save_checkpoint
+    from sr.models.checkpoint import Coverage, save_checkpoint
     from sr.nets import SCHN, SCHNSettings
 
     folder = tmp_path_factory.mktemp("server") / "mine"

@@ -1,1 +1,5 @@
-"""Training for both networks, from a folder of photographs: `python -m training --help`."""
+"""Training SR Lab's networks on a folder of photographs. It is only ever run as a program, so it tunes the process."""
+
+from sr.tuning import tune_process
+
+tune_process()

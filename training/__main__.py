@@ -1,7 +1,7 @@
 import sys
 from collections.abc import Sequence
 
-from sr.inference.locate import FILE_NAME
+from sr.models.names import FILE_NAME
 from training.command import execute
 from training.console import say
 from training.loop import train

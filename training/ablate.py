@@ -1,57 +1,38 @@
 """The papers' ablations: variants of one recipe, each trained on the same budget and scored on held-out tiles."""
 
+import os
 import sys
 from collections.abc import Sequence
 from dataclasses import replace
 
-import numpy as np
-import torch
-from torch import Tensor, nn
+from torch import nn
 
 import sr
+from sr.atomic import whole_file
 from sr.errors import SettingError
-from sr.files import whole_file
-from sr.imaging.metrics import frm
-from sr.imaging.pixels import studio_luma, to_tensor
-from sr.inference.locate import FILE_NAME
-from sr.nets import Interpolation, SCHNSettings
+from sr.models.names import FILE_NAME
 from training import processes
+from training.architectures import architecture_of
 from training.command import execute
 from training.console import say
 from training.loop import train
+from training.outputs import in_the_way
 from training.run import Run, opened
 from training.settings import overridden
-from training.validation import enlarged, scores
 
 TABLE_FILE = "table.md"
-MODULES = (0, 1, 4, 8, 12)
-# The PSNR in SCHN's Table 4, on T91: a row for each number of maps, and a column for each of `MODULES`.
-TABLE_4 = (
-    (26.21, 26.49, 26.77, 26.82, 26.98),
-    (None, 26.63, 27.51, 27.58, 27.49),
-    (None, 26.81, 27.59, 27.81, 27.43),
-    (None, 26.70, 27.47, 27.66, 27.10),
-)
-SCHN_VARIANTS = {
-    f"{maps}-{modules}": [f"maps={maps}", f"modules={modules}"]
-    for maps, row in enumerate(TABLE_4)
-    for modules, figure in zip(MODULES, row, strict=True)
-    if figure
-}
-FREQNET_VARIANTS = {
-    "whole": ["loss=rings"],
-    "no-deformable-groups": ["loss=rings", "deformable_groups=0"],
-    "no-depthwise-groups": ["loss=rings", "depthwise_groups=0"],
-    "unweighted-loss": ["loss=normalised"],
-}
+SIGNATURE = "for each variant, on"  # by which an earlier table is known
 
 
 def ablate(run: Run) -> None:
     """Train the variants of a recipe that its paper compares, each in a folder under --out, and tabulate them."""
     if run.start:
         raise SettingError("an ablation trains every variant from scratch, so it takes no --start")
-    is_schn = isinstance(run.recipe.net, SCHNSettings)
-    variants = SCHN_VARIANTS if is_schn else FREQNET_VARIANTS
+    architecture, table_file = architecture_of(run.recipe), run.out / TABLE_FILE
+    if not (variants := architecture.variants):
+        raise SettingError(f"{run.name} has no paper, and so no ablations")
+    if os.path.lexists(table_file) and not (table_file.is_file() and SIGNATURE.encode() in table_file.read_bytes()):
+        raise in_the_way(table_file)
     with opened(run) as (folder, pool):
         for name, changes in variants.items():
             say(f"{name}: {' '.join(changes)}")
@@ -60,52 +41,18 @@ def ablate(run: Run) -> None:
         return
     scale = run.recipe.net.scale
     nets: dict[str, nn.Module] = {name: sr.load(run.out / name / FILE_NAME, scale) for name in variants}
-    nets["bicubic"] = Interpolation("bicubic", scale)
-    table = (schn_table if is_schn else freqnet_table)(nets, folder.held_out, scale, pool.tiles.device)
+    nets["bicubic"] = sr.load("bicubic", scale)
+    table = architecture.table(nets, folder.held_out, scale, pool.tiles.device)
+    last = run.recipe_at(1)
     budget = f"{run.minutes:g} minutes" if run.minutes else f"{run.budget(folder).steps:,} steps"
     text = (
-        f"{table}\n\n`{run.name}`, {run.recipe.net.width} channels wide, from scratch: {budget} for each variant, on "
-        f"batches of {run.recipe.batch * processes.count()} patches of {run.recipe.patch} × {run.recipe.patch}, "
+        f"{table}\n\n`{run.name}`, {run.recipe.net.width} channels wide, from scratch: {budget} {SIGNATURE} "
+        f"batches of {last.batch * processes.count()} patches of {last.patch} × {last.patch} at the end, "
         f"seed {run.recipe.seed}. Scored on {len(folder.held_out)} held-out tiles.\n"
     )
-    with whole_file(run.out / TABLE_FILE) as temporary:
+    with whole_file(table_file) as temporary:
         temporary.write_text(text, encoding="utf-8")
     say(f"\n{text}")
-
-
-def schn_table(nets: dict[str, nn.Module], tiles: np.ndarray, scale: int, device: torch.device) -> str:
-    """As Table 4: σ = 2 and plain shrinking, scored on RGB."""
-    low, truth = pairs(tiles, sr.Degradation(sigma_x=2, sigma_y=2, scale=scale))
-    cells = {name: psnr_and_ssim(enlarged(net.to(device), low, device), truth) for name, net in nets.items()}
-    rows = [["Maps", *(f"{modules} module{'s' * (modules != 1)}" for modules in MODULES)]]
-    for maps, figures in enumerate(TABLE_4):
-        paired = zip(MODULES, figures, strict=True)
-        rows.append([str(maps), *(f"{cells[f'{maps}-{n}']} ({figure:.2f})" if figure else "" for n, figure in paired)])
-    return f"{markdown(rows)}\n\nPSNR / SSIM (the paper's PSNR, at ×4 on T91). Bicubic: {cells['bicubic']}."
-
-
-def freqnet_table(nets: dict[str, nn.Module], tiles: np.ndarray, scale: int, device: torch.device) -> str:
-    """Antialiased shrinking alone, scored on luma."""
-    low, truth = pairs(tiles, sr.Degradation(scale=scale, shrink="antialiased"))
-    rows = [["Variant", "Luma PSNR / SSIM", "FRM"]]
-    for name, net in nets.items():
-        result = enlarged(net.to(device), low, device)
-        rows.append([name, psnr_and_ssim(studio_luma(result), studio_luma(truth)), f"{frm(result, truth).mean():.2f}"])
-    return markdown(rows)
-
-
-def pairs(tiles: np.ndarray, degradation: sr.Degradation) -> tuple[Tensor, Tensor]:
-    low = torch.cat([to_tensor(degradation(tile).frames[0]) for tile in tiles])
-    return low, torch.cat([to_tensor(degradation.crop(tile)) for tile in tiles])
-
-
-def psnr_and_ssim(result: Tensor, truth: Tensor) -> str:
-    return "{psnr:.2f} / {ssim:.4f}".format_map(scores(result, truth))
-
-
-def markdown(rows: list[list[str]]) -> str:
-    head, *body = (f"| {' | '.join(row)} |" for row in rows)
-    return "\n".join([head, "|---" * len(rows[0]) + "|", *body])
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -6,12 +6,12 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NoReturn
 
-import torch
-
 from sr.errors import SettingError, SRError, check_range
+from sr.models.devices import is_out_of_memory
+from training.architectures import architecture_of
 from training.outputs import Diverged
 from training.recipes import RECIPES
-from training.run import Run
+from training.run import Run, as_begun
 from training.settings import overridden
 
 
@@ -36,8 +36,10 @@ def parse(program: str, description: str | None, arguments: Sequence[str] | None
     if given.steps is not None:
         check_range("--steps", given.steps, 1, 10**9, whole=True)
         given.set.append(f"steps={given.steps}")
-    recipe = overridden(RECIPES[given.recipe], given.set)
-    chosen = frozenset(assignment.partition("=")[0] for assignment in given.set)
+    begun = as_begun(given.recipe, given.out)
+    recipe = overridden(RECIPES[given.recipe], [*begun, *given.set])
+    architecture_of(recipe)
+    chosen = frozenset(assignment.partition("=")[0] for assignment in (*begun, *given.set))
     return Run(given.recipe, recipe, given.data, given.out, given.minutes, given.start, chosen)
 
 
@@ -52,8 +54,7 @@ def execute(action: Callable[[Run], None], program: str, arguments: Sequence[str
     except OSError as error:
         return failed(1, f"{error.filename}: {error.strerror}" if error.filename else str(error))
     except (MemoryError, RuntimeError) as error:
-        # The CPU's allocator has no error class of its own.
-        if not isinstance(error, MemoryError | torch.OutOfMemoryError) and "allocate memory" not in str(error):
+        if not is_out_of_memory(error):
             raise
         return failed(1, "out of memory; lower batch, size or pool with --set")
     except KeyboardInterrupt:

@@ -3,19 +3,15 @@
 from collections.abc import Callable
 
 import torch
+from torch import nn
 
-from training.losses import FreqNetLoss, SCHNLoss
 
-
-def compile_blocks(objective: SCHNLoss | FreqNetLoss) -> None:
+def compile_blocks(objective: nn.Module, blocks: list[nn.Module]) -> None:
     """Block by block, so that blocks which are alike share one compilation."""
     torch.backends.cudnn.benchmark = True
     torch.compiler.reset()  # an ablation's earlier networks would use up the limit on recompilations
-    if isinstance(objective, SCHNLoss):
-        objective.distance = torch.compile(objective.distance, dynamic=False)
-        blocks = list(objective.net.stages)
-    else:
-        blocks = [block for group in objective.net.trunk for block in group.get_submodule("blocks").children()]
+    if distance := vars(objective).get("distance"):
+        objective.distance = torch.compile(distance, dynamic=False)
     for block in blocks:
         block.compile(dynamic=False)
 

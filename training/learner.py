@@ -7,11 +7,10 @@ from torch import Tensor, nn
 from torch.nn.parallel import DistributedDataParallel
 
 from sr.errors import ModelError
-from sr.inference.device import fastest_dtype
-from sr.nets import Network
-from sr.nets.sampler import HAS_TRITON
+from sr.models.devices import fastest_dtype
+from sr.nets import Network, sampler
 from training import cuda, processes
-from training.losses import with_loss
+from training.architectures import architecture_of
 from training.optimisers import make_optimiser
 from training.pool import Pool
 from training.recipes import Recipe
@@ -24,11 +23,12 @@ class Learner:
         self.net: Network = net.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
         self.recipe, self.pool = recipe, pool
         self.rate, self.loss_sum = torch.zeros((), device=device), torch.zeros((), device=device)
-        self.optimiser = make_optimiser(net, recipe, self.rate)
         self.bfloat16 = recipe.precision == "auto" and has_bfloat16(device)
-        objective = with_loss(net, recipe)
-        if device.type == "cuda" and HAS_TRITON:
-            cuda.compile_blocks(objective)
+        architecture = architecture_of(recipe)
+        objective = architecture.objective(net, recipe)
+        self.optimiser = make_optimiser(net, recipe, self.rate, architecture.slow_layers(net.settings))
+        if device.type == "cuda" and sampler.use_triton:
+            cuda.compile_blocks(objective, architecture.compiled_blocks(net))
         self.objective: nn.Module = objective
         self.take_step: Callable[[], None] = self.step
         if processes.count() > 1:

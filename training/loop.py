@@ -1,10 +1,11 @@
-"""The training loop, for both networks."""
+"""The training loop, for every network."""
 
 import math
 import time
 
-from sr.nets import FreqNet, build
+from sr.nets import build
 from training import processes
+from training.architectures import architecture_of
 from training.console import progress, say
 from training.folder import Folder
 from training.learner import Learner
@@ -13,7 +14,7 @@ from training.pool import Pool
 from training.run import Run
 from training.schedule import next_round
 from training.seeding import reseed
-from training.start import deviations, started_from
+from training.start import started_from
 from training.state import History
 from training.validation import draw_validation
 
@@ -52,13 +53,13 @@ def train(run: Run, folder: Folder, pool: Pool) -> History:
 
 
 def prepared(run: Run, folder: Folder, pool: Pool) -> tuple[Learner, History]:
-    recipe = run.recipe
+    recipe, architecture = run.recipe, architecture_of(run.recipe)
     history, saved = processes.leaders(saved_run(run, folder) if processes.rank() == 0 else (History(), {}))
     reseed(recipe.seed)
-    net = started_from(run.start, recipe.net) if run.start and not saved else build(recipe.net)
+    net = started_from(run.start, recipe.net, architecture.converted) if run.start and not saved else build(recipe.net)
     pool.advance(history.step * recipe.batch)
-    if isinstance(net, FreqNet) and not (run.start or saved):
-        net.std.copy_(deviations(pool, recipe, net.settings.region))
+    if not (run.start or saved):
+        architecture.from_scratch(net, pool, recipe)
     learner = Learner(net, recipe, pool)
     if saved:
         learner.restore(saved)

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from sr.imaging.dct import rings, to_maps
 from sr.imaging.metrics import RING_WEIGHTS, charbonnier
 from sr.imaging.pixels import luma
-from sr.nets import SCHN, FreqNet, Network, Quick
+from sr.nets import SCHN, FreqNet
 from sr.nets.blocks import enlarge
 from training.recipes import Recipe
 
@@ -54,6 +54,10 @@ class FreqNetLoss(nn.Module):
     def __init__(self, net: FreqNet, recipe: Recipe) -> None:
         super().__init__()
         self.net, self.normalise = net, recipe.loss != "coefficients"
+        self.branches = net.branches
+        if recipe.frequency_only:
+            self.branches = ("frequency",)
+            net.requires_grad_(False).frequency.requires_grad_(True)
         by_ring = torch.tensor(RING_WEIGHTS if recipe.loss == "rings" else (1,))
         weights = by_ring[rings(net.settings.region).clamp(max=len(by_ring) - 1)].float()
         self.register_buffer("weights", (weights / weights.mean()).view(-1, 1, 1).to(net.std.device))
@@ -61,8 +65,11 @@ class FreqNetLoss(nn.Module):
     def forward(self, low: Tensor, truth: Tensor) -> Tensor:
         net = self.net
         enlarged = enlarge(low, net.scale)
-        error = sum(net.branches(enlarged).values(), -to_maps(luma(truth - enlarged), net.settings.region))
-        return (charbonnier(error / net.std if self.normalise else error) * self.weights).mean()
+        target = to_maps(luma(truth - enlarged), net.settings.region)
+        predictions = [net.predict(enlarged, branch) for branch in self.branches]
+        # With a share, each branch is to give the whole answer. Without one, they give it together.
+        errors = torch.stack(predictions if net.settings.share else [torch.stack(predictions).sum(0)]) - target
+        return (charbonnier(errors / net.std if self.normalise else errors) * self.weights).mean()
 
 
 class PixelLoss(nn.Module):
@@ -70,13 +77,8 @@ class PixelLoss(nn.Module):
 
     def __init__(self, net: nn.Module, recipe: Recipe) -> None:
         super().__init__()
-        self.net, self.distance = net, l1 if recipe.loss == "l1" else mixed
+        self.net = net
+        self.distance: Callable[[Tensor, Tensor], Tensor] = l1 if recipe.loss == "l1" else mixed
 
     def forward(self, low: Tensor, truth: Tensor) -> Tensor:
         return self.distance(self.net(low), truth)
-
-
-def with_loss(net: Network, recipe: Recipe) -> SCHNLoss | FreqNetLoss:
-    if isinstance(net, Quick):
-        return PixelLoss(net, recipe)
-    return SCHNLoss(net, recipe) if isinstance(net, SCHN) else FreqNetLoss(net, recipe)

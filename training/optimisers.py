@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor
 
-from sr.nets import SCHN, Network, Quick
+from sr.nets import Network
 from training.recipes import Recipe
 from training.soap import Soap
 
@@ -29,15 +29,9 @@ class Adam:
         }
 
 
-def make_optimiser(net: Network, recipe: Recipe, rate: Tensor) -> Soap | Adam:
-    parameters: dict[str, Tensor] = dict(net.named_parameters())
+def make_optimiser(net: Network, recipe: Recipe, rate: Tensor, slow: dict[str, float]) -> Soap | Adam:
+    """`slow` has the share of the rate for some layers, by their first name."""
+    parameters: dict[str, Tensor] = {name: weight for name, weight in net.named_parameters() if weight.requires_grad}
     if recipe.optimiser == "adam":
         return Adam(parameters, rate, recipe.beta2)
-    # Layers that write the result itself move slowly, and those that start as an exact DCT hardly at all.
-    if isinstance(net, SCHN):
-        slow = {"heads": 0.25}
-    elif isinstance(net, Quick):
-        slow = {"head": 0.25}
-    else:
-        slow = {"project": 0.25, "shrink": 0.02} if net.settings.stride == 4 else {}
     return Soap(parameters, {name: slow.get(name.partition(".")[0], 1.0) for name in parameters}, rate, recipe.beta2)

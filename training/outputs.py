@@ -1,14 +1,16 @@
 """The run's folder: what is read from it to resume, and what each report writes."""
 
 import os
+from pathlib import Path
 
 import torch
 from torch import Tensor
 
+from sr.atomic import whole_file
 from sr.errors import SettingError, SRError
-from sr.files import Picture, whole_file
-from sr.inference.checkpoint import save_checkpoint
-from sr.inference.locate import FILE_NAME
+from sr.files import Origin, Picture, origin_of
+from sr.models.checkpoint import save_checkpoint
+from sr.models.names import FILE_NAME
 from training import figures
 from training.console import say
 from training.folder import TAG, Folder
@@ -34,10 +36,29 @@ def saved_run(run: Run, folder: Folder) -> tuple[History, dict[str, Tensor]]:
     if not os.access(run.out, os.W_OK):
         raise SettingError(f"{run.out}: cannot be written to")
     if (run.out / STATE_FILE).exists():
-        return load_state(run.out / STATE_FILE, run.identity(folder))
+        saved = load_state(run.out / STATE_FILE, run.identity(folder))
+        check_own_files(run.out)
+        return saved
     if (run.out / FILE_NAME).exists():
         raise SettingError(f"{run.out} holds a model but no run to resume; choose another --out")
+    check_own_files(run.out)
     return History(), {}
+
+
+def check_own_files(out: Path) -> None:
+    """A report replaces only what an earlier report of the same run wrote."""
+    resumed = (out / STATE_FILE).exists()
+    for path in filter(os.path.lexists, (out / name for name in ("scores.csv", "loss.png", "samples.png"))):
+        if path.suffix == ".png":
+            own = origin_of(path) == Origin(TAG)
+        else:
+            own = path.is_file() and path.read_bytes().startswith(b"step,seconds,loss,")
+        if not (resumed and own):
+            raise in_the_way(path)
+
+
+def in_the_way(path: Path) -> OSError:
+    return FileExistsError(f"{path} is in the way, and is not this run's; move it, or choose another --out")
 
 
 def report(run: Run, folder: Folder, history: History, learner: Learner, validation: Validation) -> None:
@@ -54,6 +75,7 @@ def report(run: Run, folder: Folder, history: History, learner: Learner, validat
     row |= {f"bicubic_{name}": score for name, score in scores(validation.bicubic, validation.truth).items()}
     history.scores = [*(earlier for earlier in history.scores if earlier["step"] < history.step), row]
 
+    check_own_files(run.out)
     # The state comes first: all the others can be made again from it.
     save_state(run.out / STATE_FILE, run.identity(folder), history, learner.tensors())
     save_checkpoint(run.out / FILE_NAME, net, run.recipe.coverage, run.provenance(folder, history, device))
@@ -61,7 +83,7 @@ def report(run: Run, folder: Folder, history: History, learner: Learner, validat
     with whole_file(run.out / "scores.csv") as temporary:
         temporary.write_text("".join(",".join(line) + "\n" for line in lines))
     for name, pixels in (("loss", figures.curves(history)), ("samples", figures.samples(validation, results))):
-        Picture((pixels,)).tagged(TAG).save(run.out / f"{name}.png")
+        Picture((pixels,)).tagged(Origin(TAG)).save(run.out / f"{name}.png")
     say(
         f"step {history.step:,}, {history.seconds:.0f} s: loss {row['loss']:.5f}, held-out PSNR {row['psnr']:.2f} dB "
         f"(bicubic {row['bicubic_psnr']:.2f}), SSIM {row['ssim']:.4f} ({row['bicubic_ssim']:.4f})"

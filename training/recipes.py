@@ -1,21 +1,17 @@
 """What to train, on which degradations, and how."""
 
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Any, Literal
 
-from sr.errors import SettingError, check_range
-from sr.imaging.dct import BLOCK
+from sr.errors import check_range
 from sr.imaging.random_degrade import RandomDegradation, Resamplers
-from sr.inference.checkpoint import Coverage
-from sr.nets import FreqNetSettings, QuickSettings, SCHNSettings, Settings, freqnet
-
-PIXEL_LOSSES = ("mixed", "l1")
-MAP_LOSSES = ("coefficients", "normalised", "rings")
+from sr.models.model import Coverage
+from sr.nets import FreqNetSettings, QuickSettings, SCHNSettings, freqnet
 
 
 @dataclass(frozen=True)
 class Recipe:
-    net: Settings
+    net: Any  # the settings of an architecture
     degradation: RandomDegradation
     steps: int = 0  # if 0, as many as `epochs` take
     epochs: int = 60  # what `period` divides: under any other budget, the schedule is stretched to fit
@@ -26,6 +22,7 @@ class Recipe:
     loss: Literal["mixed", "l1", "coefficients", "normalised", "rings"] = "mixed"
     early_weight: float = 0.05  # SCHN's λ: the weight of each head but the last
     early_share: float = 0.125  # of the batch, on which those heads are run
+    frequency_only: bool = False  # train only that branch of FreqNet, which is cheap enough for a CPU
     optimiser: Literal["soap", "adam"] = "soap"
     rate: float = 1.5e-3  # at its peak
     beta2: float = 0.99
@@ -47,11 +44,6 @@ class Recipe:
             check_range(name, getattr(self, name), 0, 1)
         check_range("size", self.size, 8, 256, whole=True)
         check_range("beta2", self.beta2, 0.5, 0.9999)
-        on_maps = isinstance(self.net, FreqNetSettings)
-        if self.loss not in (losses := MAP_LOSSES if on_maps else PIXEL_LOSSES):
-            raise SettingError(f"this network's loss must be one of {', '.join(losses)}, not {self.loss!r}")
-        if on_maps and self.patch % BLOCK:
-            raise SettingError(f"FreqNet's size must be a multiple of {BLOCK // self.net.scale}, not {self.size}")
 
     @property
     def patch(self) -> int:
@@ -91,10 +83,10 @@ RECIPES = {
     "schn-nf-x4": Recipe(SCHNSettings(), BLURRED, steps=13_500, rate=9e-4),
     "schn-an-x2": Recipe(SCHNSettings(scale=2), replace(NOISY, sigma=3.0), steps=7_575, rate=9e-4),
     "schn-nf-x2": Recipe(SCHNSettings(scale=2), replace(BLURRED, sigma=3.0), steps=7_975, rate=8e-4),
-    "freqnet-x4": Recipe(FreqNetSettings(), CLEAN, steps=12_725, rate=1.3e-3, loss="coefficients"),
+    "freqnet-x4": Recipe(FreqNetSettings(share=0.05), CLEAN, steps=12_725, rate=1.3e-3, loss="coefficients"),
     "schn-paper": Recipe(
         SCHNSettings(head="paper"),
-        replace(BLURRED, resamplers=Resamplers(plain=1.0)),
+        replace(BLURRED, round_chance=0.0, resamplers=Resamplers(plain=1.0)),
         epochs=60,
         batch=4,
         cpu_batches=False,
@@ -113,6 +105,7 @@ RECIPES = {
         CLEAN,
         epochs=120,  # ours, as is the batch: our copy of the paper gives neither
         batch=4,
+        size=32,
         cpu_batches=False,
         recolour=0.0,
         loss="rings",

@@ -10,16 +10,16 @@ from typing import Any
 import torch
 
 from sr.imaging.random_degrade import MARGIN
-from sr.inference.device import pick_device
-from sr.inference.locate import short_name
+from sr.models.devices import pick_device
+from sr.models.names import short_name
 from training import cpu, processes
 from training.console import say
 from training.folder import TILE, Folder, survey
 from training.pool import Pool
 from training.recipes import RECIPES, Recipe
 from training.schedule import Budget
-from training.settings import flattened
-from training.state import History
+from training.settings import defaults, flattened
+from training.state import STATE_FILE, History, described
 
 FREE_TO_CHANGE = ("steps", "reports", "device")  # between two sittings of one run
 
@@ -65,6 +65,7 @@ class Run:
 
     def identity(self, folder: Folder) -> dict[str, Any]:
         settings = {key: value for key, value in flattened(self.recipe).items() if key not in FREE_TO_CHANGE}
+        settings["cpu_batches"] = self.recipe.cpu_batches and not self.chosen & {"batch", "size"}
         return {"recipe": self.name, **settings, "start": self.start_name, "picture list": folder.fingerprint}
 
     def provenance(self, folder: Folder, history: History, device: torch.device) -> dict[str, Any]:
@@ -82,6 +83,15 @@ class Run:
             "device": torch.cuda.get_device_name(device) if device.type == "cuda" else device.type.upper(),
             "data": f"{len(folder.sources):,} pictures",
         }
+
+
+def as_begun(name: str, out: Path) -> list[str]:
+    """The `--set`s that keep a run in `out` as it began, though a later release has changed or added to its recipe."""
+    saved = described(out / STATE_FILE)[0] if (out / STATE_FILE).is_file() else {}
+    if saved.get("recipe") != name:
+        return []
+    now, then = flattened(RECIPES[name]), defaults(RECIPES[name]) | {"cpu_batches": False} | saved
+    return [f"{key}={then[key]}" for key in now if key not in FREE_TO_CHANGE and then[key] != now[key]]
 
 
 @contextmanager

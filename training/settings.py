@@ -1,7 +1,7 @@
 """A recipe as one flat list of settings, which is how `--set` and a saved run name them."""
 
 from collections.abc import Iterable
-from dataclasses import is_dataclass, replace
+from dataclasses import fields, is_dataclass, replace
 from difflib import get_close_matches
 from typing import Any, TypeVar, get_args, get_type_hints
 
@@ -16,6 +16,14 @@ def flattened(settings: Any) -> dict[str, Any]:
     flat: dict[str, Any] = {}
     for name, value in vars(settings).items():
         flat |= flattened(value) if is_dataclass(value) else {name: value}
+    return flat
+
+
+def defaults(settings: Any) -> dict[str, Any]:
+    """What every setting is when no recipe gives it, which is how things were before it existed."""
+    flat: dict[str, Any] = {}
+    for field in fields(settings):
+        flat |= defaults(value) if is_dataclass(value := getattr(settings, field.name)) else {field.name: field.default}
     return flat
 
 

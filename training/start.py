@@ -1,30 +1,31 @@
 """What a run starts from: another model's weights, or statistics of the data."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from typing import Any
 
 import torch
-from torch import Tensor
 
 from sr.catalogue import BASELINES
 from sr.errors import ModelError
 from sr.imaging.dct import to_maps
 from sr.imaging.pixels import luma
-from sr.inference.checkpoint import load_checkpoint
-from sr.inference.locate import locate
-from sr.nets import SCHN, Network, SCHNSettings, Settings, architecture
+from sr.models.checkpoint import load_checkpoint
+from sr.models.names import locate
+from sr.nets import SCHN, FreqNet, FreqNetSettings, Network, SCHNSettings, architecture
 from sr.nets.schn import PaperHead
 from training.pool import Pool
 from training.recipes import Recipe
 
 
-def deviations(pool: Pool, recipe: Recipe, region: int) -> Tensor:
-    """What a fresh FreqNet normalises its maps by: each channel's deviation in the pool's patches, as (R², 1, 1)."""
+def measure_deviations(net: FreqNet, pool: Pool, recipe: Recipe) -> None:
+    """What a fresh FreqNet normalises its maps by: each channel's deviation in the pool's patches."""
     truths = (pool.draw(recipe)[1] for _ in range(16))
-    maps = torch.cat([to_maps(luma(truth) - 0.5, region) for truth in truths])
-    return maps.std((0, 2, 3)).clamp(min=1e-3).view(-1, 1, 1)  # flat pictures would divide by zero
+    maps = torch.cat([to_maps(luma(truth) - 0.5, net.settings.region) for truth in truths])
+    net.std.copy_(maps.std((0, 2, 3)).clamp(min=1e-3).view(-1, 1, 1))  # flat pictures would divide by zero
 
 
-def started_from(name: str, settings: Settings) -> Network:
+def started_from(name: str, settings: Any, converted: Callable[[Any, Any], Network]) -> Network:
     """A network of `settings` that does what the named model does, as nearly as it can."""
     if name in BASELINES:
         raise ModelError(f"cannot start from {name}: it has no weights")
@@ -32,15 +33,22 @@ def started_from(name: str, settings: Settings) -> Network:
     if type(source.settings) is not type(settings):
         kinds = architecture(source.settings), architecture(settings)
         raise ModelError("cannot start from {}: it is a {} network, and the recipe's is {}".format(name, *kinds))
-    if isinstance(source, SCHN) and isinstance(settings, SCHNSettings):
-        source = converted(source, settings)
+    source = converted(source, settings)
     for key, value in vars(source.settings).items():
         if value != getattr(settings, key):
             raise ModelError(f"cannot start from {name}: it has {key}={value}, not {getattr(settings, key)}")
     return source.train()
 
 
-def converted(source: SCHN, wanted: SCHNSettings) -> SCHN:
+def converted_freqnet(source: FreqNet, wanted: FreqNetSettings) -> FreqNet:
+    """`source` with the wanted share. A frequency branch that only ever added a part starts afresh."""
+    net = FreqNet(replace(source.settings, share=wanted.share))
+    stale = ("frequency.",) if wanted.share and not source.settings.share else ()
+    net.load_state_dict({k: v for k, v in source.state_dict().items() if not k.startswith(stale)}, strict=False)
+    return net
+
+
+def converted_schn(source: SCHN, wanted: SCHNSettings) -> SCHN:
     """`source` with folded heads, a scale that divides its own, and `reuse`, as far as `wanted` has them."""
     settings, weights = source.settings, source.state_dict()
     if wanted.head == "folded":

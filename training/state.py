@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import Any
 
 from safetensors import SafetensorError, safe_open
-from safetensors.torch import save
+from safetensors.torch import load_file, save
 from torch import Tensor
 
+from sr.atomic import whole_file
 from sr.errors import ModelError, SettingError
-from sr.files import whole_file
 
 STATE_FILE = "state.safetensors"
 KEY = "sr-lab-training"
@@ -38,22 +38,24 @@ def save_state(path: Path, identity: dict[str, Any], history: History, tensors: 
         temporary.write_bytes(save(plain, {KEY: description}))
 
 
-def load_state(path: Path, identity: dict[str, Any]) -> tuple[History, dict[str, Tensor]]:
+def described(path: Path) -> tuple[dict[str, Any], History]:
+    """The run's identity, and its history."""
     try:
         with safe_open(path, "pt") as file:
             description = json.loads(file.metadata()[KEY])
-            tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118  # not a dict
-        version = description["version"]
-        if version == VERSION:
-            saved, history = dict(description["identity"]), History(**description["history"])
+        if (version := description["version"]) == VERSION:
+            return dict(description["identity"]), History(**description["history"])
     except (SafetensorError, OSError, ValueError, KeyError, TypeError) as error:
         raise ModelError(f"{path}: damaged, or not the state of a run; choose another --out") from error
-    if version != VERSION:
-        raise ModelError(f"{path}: format version {version}, but this SR Lab reads {VERSION}; update SR Lab")
+    raise ModelError(f"{path}: format version {version}, but this SR Lab reads {VERSION}; update SR Lab")
+
+
+def load_state(path: Path, identity: dict[str, Any]) -> tuple[History, dict[str, Tensor]]:
+    saved, history = described(path)
     # A setting that only one of two releases knows must not lock a run out.
     for name in saved:
         if identity.get(name, saved[name]) != saved[name]:
             raise SettingError(
                 f"{path.parent} holds a run whose {name} is {saved[name]}, not {identity[name]}; choose another --out"
             )
-    return history, tensors
+    return history, load_file(path)

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from sr.imaging.metrics import psnr, ssim
 from sr.imaging.pixels import quantise
 from sr.imaging.random_degrade import MARGIN
-from sr.nets import Interpolation
+from sr.models.baseline import Interpolation
 from training.batches import random_crops
 from training.recipes import Recipe
 

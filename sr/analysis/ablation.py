@@ -1,15 +1,16 @@
-"""What SCHN loses when hallucination outputs are switched off (the paper's Figure 6, and ours one by one)."""
+"""What SCHN loses without its hallucination outputs (the paper's Figure 6), and ours: one by one, off or frozen."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from torch import Tensor
 
 from sr.analysis.inspection import open_schn, result_pixels
-from sr.analysis.study import Study, psnr
+from sr.analysis.scores import psnr
+from sr.analysis.study import Study
 from sr.inference.options import Options
 from sr.inference.progress import Progress, Task
-from sr.nets.schn import Switches
 
 ORDINALS = ("1st", "2nd", "3rd")
 
@@ -20,31 +21,32 @@ def cases(maps: int) -> dict[str, str]:
 
 
 @dataclass(frozen=True, eq=False)
-class Sweep:
-    psnrs: np.ndarray  # (modules, maps), with that one output off: against the truth, or else the intact result
+class Costs:
+    psnrs: np.ndarray  # (modules, maps), with that one output changed: against the truth, or else the intact result
     intact: float | None  # the intact model's PSNR; None where there is no truth
 
 
-def sweeping(study: Study, options: Options) -> Task[Sweep]:
-    """Switch each output off in turn. The modules before it are run only once."""
-    model, net, image = open_schn(study, options)
+def costs_task(study: Study, options: Options, frozen: bool = False) -> Task[Costs]:
+    """Switch each output off in turn, or freeze its map at its median. The modules before it are run only once."""
+    model, net, (modules, maps), image = open_schn(study, options)
     with model.running():
         entering = net.embed(image)
 
-    def finished(features: Tensor, start: int, off: Switches) -> np.ndarray:
+    def finished(features: Tensor, start: int, done: float, **change: Any) -> Task[np.ndarray]:
+        for module in range(start, modules):
+            with model.running():
+                features = next(net.steps(features, start=module, **change)).features
+            yield Progress(done, "freezing each map" if frozen else "switching each output off")
         with model.running():
-            for step in net.steps(features, off, start):
-                features = step.features
-            return result_pixels(study, net.render(image, features))
+            return result_pixels(study, model, net.render(image, features))
 
-    intact = finished(entering, 0, frozenset())
-    reference = intact if study.truth is None else study.truth
-    psnrs = np.empty((net.settings.modules, net.settings.maps))
-    for module in range(net.settings.modules):
-        for output in range(net.settings.maps):
-            psnrs[module, output] = psnr(finished(entering, module, frozenset({(module, output)})), reference)
-            count = module * net.settings.maps + output + 1
-            yield Progress(count / psnrs.size, f"output {count} of {psnrs.size}")
+    intact = yield from finished(entering, 0, 0)
+    reference, psnrs = intact if study.truth is None else study.truth, np.empty((modules, maps))
+    for module in range(modules):
+        for output in range(maps):
+            change = {"strengths": {(module, output): 0}} if frozen else {"off": {(module, output)}}
+            result = yield from finished(entering, module, (module * maps + output) / psnrs.size, **change)
+            psnrs[module, output] = psnr(result, reference)
         with model.running():
             entering = next(net.steps(entering, start=module)).features
-    return Sweep(psnrs, None if study.truth is None else psnr(intact, study.truth))
+    return Costs(psnrs, None if study.truth is None else psnr(intact, study.truth))

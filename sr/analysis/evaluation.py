@@ -1,129 +1,167 @@
-"""Scoring models, or another tool's results, on a folder of true pictures, by the papers' protocols."""
+"""Scoring models, or another tool's results, on a folder of true pictures. One picture is in memory at a time."""
 
-import re
 from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
+from sr.analysis.protocols import Protocol
 from sr.analysis.published import PAPER_PSNR
-from sr.analysis.study import fitted
+from sr.analysis.scores import USUAL, interval, measure
+from sr.analysis.sets import partners, truths_in
+from sr.analysis.spectra import ring_gains
+from sr.analysis.study import Study, restore_task
 from sr.errors import PictureError, SettingError
-from sr.files import originals_in, pictures_in, read
+from sr.files import Picture, read
 from sr.files.pixels import size_of
-from sr.imaging import metrics
-from sr.imaging.pixels import studio_luma, to_tensor
 from sr.inference.degrade import Degradation
 from sr.inference.options import Options
 from sr.inference.progress import Progress, Task, finish
-from sr.inference.upscale import upscaling
+
+Row = dict[str, Any]
+MODULI = 8, 12, 16, 24, 32  # to a multiple of which published sets cut their truths before shrinking them
+UNCHECKED = "not checked"
 
 
 @dataclass(frozen=True)
-class Protocol:
-    name: str
-    cells: tuple[Degradation, ...]
-    on_luma: bool  # BT.601 luma less a border of the scale, as most of the field scores; otherwise RGB, whole
-
-    @property
-    def scale(self) -> int:
-        return self.cells[0].scale
-
-    @property
-    def usual_models(self) -> list[str]:
-        """The baseline and the models that were made for this kind of degradation."""
-        paper = {"table1": ["bilinear", "schn-nf"], "table2": ["bilinear", "schn-an"]}
-        return paper.get(self.name, ["bicubic", "photo", "freqnet" if self.name == "bicubic" else "schn-nf"])
-
-    def measure(self, result: np.ndarray, truth: np.ndarray) -> tuple[float, float, float]:
-        """PSNR, SSIM and FRM."""
-        a, b = to_tensor(result), to_tensor(truth)
-        frm, border = metrics.frm(a, b), self.scale
-        if self.on_luma:
-            a, b = (studio_luma(image)[..., border:-border, border:-border] for image in (a, b))
-        return float(metrics.psnr(a, b)), float(metrics.ssim(a, b)), float(frm)
+class Bench:
+    protocol: Protocol
+    models: Mapping[str, Options]
+    results: Sequence[Path] = ()  # folders of other tools' results
+    inputs: Path | None = None  # a folder of small pictures, in place of the protocol's degradation
+    metrics: Sequence[str] = USUAL
+    rings: bool = False  # whether to measure the gain over bicubic in each DCT ring too
 
 
-def protocol_named(name: str, scale: int) -> Protocol:
-    plain, smooth = Degradation(scale=scale), Degradation(scale=scale, shrink="antialiased", kernel_size=21)
-    if name == "bicubic":
-        return Protocol(name, (smooth,), on_luma=True)
-    if name not in ("table1", "table2", "gaussian8"):
-        raise SettingError(f"protocol must be table1, table2, gaussian8 or bicubic, not {name!r}")
-    if scale not in (2, 4):
-        raise SettingError(f"the protocol {name} is defined at ×2 and ×4, not ×{scale}")
-    if name == "table2":
-        blurs = (0.5, 3.0), (1.0, 2.5), (1.5, 2.0)
-        cells = (replace(plain, sigma_x=x, sigma_y=y, noise=n) for n in (0, 15, 30, 45) for x, y in blurs)
-        return Protocol(name, tuple(cells), on_luma=False)
-    if name == "table1":
-        base, sigmas = plain, [0.5, 1.0, 2.0, 3.0] if scale == 4 else [0.5, 1.0, 1.5, 2.0]
-    else:
-        base, sigmas = smooth, (np.linspace(1.8, 3.2, 8) if scale == 4 else np.linspace(0.8, 1.6, 8)).tolist()
-    return Protocol(name, tuple(replace(base, sigma_x=s, sigma_y=s) for s in sigmas), on_luma=base is smooth)
+@dataclass
+class Series:
+    """One method on one degradation, picture by picture."""
+
+    pictures: list[str] = field(default_factory=list)
+    scores: list[dict[str, float]] = field(default_factory=list)
+    seconds: float = 0.0
+    pixels: int = 0  # of the inputs
+    ring_gains: Any = 0.0  # summed over the pictures
 
 
-@dataclass(frozen=True)
-class Row:
-    """One method on one cell of a protocol: the mean over a set's pictures."""
+@dataclass
+class Evaluation:
+    bench: Bench
+    name: str  # of the set
+    # By the method and the degradation, which is None where nobody has checked it.
+    series: dict[tuple[str, Degradation | None], Series] = field(default_factory=lambda: defaultdict(Series))
 
-    set: str
-    method: str
-    sigma_x: float
-    sigma_y: float
-    noise: float
-    psnr: float
-    ssim: float
-    frm: float
-    paper_psnr: float | None
+    def rows(self, per_picture: bool = False) -> Iterator[Row]:
+        """Means over the pictures, each with its difference in PSNR from the first method's; or each picture's."""
+        protocol, methods = self.bench.protocol, list(dict.fromkeys(method for method, _ in self.series))
+        for (method, cell), series in sorted(self.series.items(), key=lambda item: methods.index(item[0][0])):
+            head = {"set": self.name, "method": method, "degradation": str(cell or UNCHECKED)}
+            head |= {name: cell and getattr(cell, name) for name in ("sigma_x", "sigma_y", "noise", "jpeg")}
+            if per_picture:
+                yield from (head | {"picture": p} | s for p, s in zip(series.pictures, series.scores, strict=True))
+                continue
+            means = {name: float(np.mean([scores[name] for scores in series.scores])) for name in self.bench.metrics}
+            options, paper = self.bench.models.get(method), None
+            if options and cell and not protocol.swept:
+                paper = PAPER_PSNR.get((protocol.name, protocol.scale, str(options.model), self.name.lower()))
+            yield {
+                **head,
+                "pictures": len(series.pictures),
+                **means,
+                "paper_psnr": paper[protocol.cells.index(cell)] if paper and cell else None,
+                **self._difference(series, methods[0], cell),
+                "parameters": options.open(protocol.scale)[0].parameters if options else None,
+                "seconds_per_megapixel": series.seconds / series.pixels * 1e6 if options else None,
+            }
+
+    def _difference(self, series: Series, first: str, cell: Degradation | None) -> Row:
+        other, figures = self.series.get((first, cell)), [None] * 4
+        if other and other is not series and other.pictures == series.pictures:
+            gaps = np.array([a["psnr"] - b["psnr"] for a, b in zip(series.scores, other.scores, strict=True)])
+            figures = [first, float(gaps.mean()), *interval(gaps)]  # type: ignore[list-item]
+        return dict(zip(("against", "difference", "difference_low", "difference_high"), figures, strict=True))
 
 
-def evaluating(
-    folder: Path, protocol: Protocol, models: dict[str, Options], results: Sequence[Path] = ()
-) -> Task[list[Row]]:
-    """Score `models`, and the pictures in each folder of `results`, against the truths in `folder`."""
-    if results and len(protocol.cells) > 1:
-        raise SettingError(f"a folder of results answers one degradation, and {protocol.name} has several")
-    truths = _pictures(folder)
-    given = {f"{tool}/": _matches(truths, tool) for tool in results}
-    figures = defaultdict(list)
+def evaluate_task(folder: Path, bench: Bench) -> Task[Evaluation]:
+    """Its remarks say what was scored, what was passed over, and what was cut to fit."""
+    protocol, scale = bench.protocol, bench.protocol.scale
+    if (bench.results or bench.inputs) and len(protocol.cells) > 1:
+        raise SettingError("a folder of results or inputs answers one degradation, and this asks for several")
+    truths, passed = truths_in(folder, scale)
+    given = {f"{tool}/": partners(truths, folder, tool, scale) for tool in bench.results}
+    inputs = partners(truths, folder, bench.inputs, scale) if bench.inputs else None
+    evaluation, cut = Evaluation(bench, folder.resolve().name), set()
+    for reason, paths in passed.items():
+        yield Progress(0, remark=f"{evaluation.name}: passed over {len(paths)}, {reason}: {_some(paths, folder)}")
+
+    def checked(picture: Picture) -> Degradation | None:
+        """The degradation that the tag of one of our own files tells of."""
+        told = Degradation.of(picture.metadata.origin)
+        return protocol.cells[0] if told and told.same_as(protocol.cells[0]) else told
+
     for index, path in enumerate(truths):
         yield Progress(index / len(truths), path.name)
-        truth = protocol.cells[0].crop(read(path).rgb())
-        for number, cell in enumerate(protocol.cells):
-            low = cell(truth, seed=index)
-            for name, options in models.items():
-                result = finish(upscaling(low, replace(options, scale=protocol.scale))).frames[0]
-                figures[name, number].append(protocol.measure(result, truth))
-        for name, paths in given.items():
-            result = fitted(str(paths[index]), read(paths[index]).rgb(), size_of(truth), protocol.scale)
-            figures[name, 0].append(protocol.measure(result, truth))
+        whole = protocol.cells[0].crop(read(path).rgb())
+        small, others = inputs and read(inputs[index]), {name: read(paths[index]) for name, paths in given.items()}
+        sizes = {str(paths[index]): others[name].size for name, paths in given.items()}
+        sizes |= (
+            {f"{inputs[index]} at ×{scale}": (small.size[0] * scale, small.size[1] * scale)} if small and inputs else {}
+        )
+        truth = _cut_to_fit(whole, sizes, scale)
+        cut |= {path} if truth.shape != whole.shape else set()
 
-    rows, title = [], folder.resolve().name
-    for name in [*models, *given]:
-        paper = PAPER_PSNR.get((protocol.name, protocol.scale, name, title.lower()))
-        for number, cell in enumerate(protocol.cells):
-            psnr, ssim, frm = np.mean(figures[name, number], 0).tolist()
-            published = paper[number] if paper else None
-            rows.append(Row(title, name, cell.sigma_x, cell.sigma_y, cell.noise, psnr, ssim, frm, published))
-    return rows
+        def record(
+            method: str,
+            cell: Degradation | None,
+            result: np.ndarray,
+            name: str = path.relative_to(folder).as_posix(),
+            truth: np.ndarray = truth,
+        ) -> Series:
+            series = evaluation.series[method, cell]
+            series.pictures.append(name)
+            series.scores.append(
+                measure(result[: len(truth), : truth.shape[1]], truth, bench.metrics, protocol.luma_border)
+            )
+            return series
+
+        for number, cell in enumerate(protocol.cells if bench.models else ()):
+            low = (
+                small.rgb()[: len(truth) // scale, : truth.shape[1] // scale] if small else cell(truth, index).frames[0]
+            )
+            study, known = Study(low, scale, truth), checked(small) if small else cell
+            plain = finish(restore_task(study, Options("bicubic"))).pixels if bench.rings else None
+            for method, options in bench.models.items():
+                restored = finish(restore_task(study, options))
+                series = record(method, known, restored.pixels)
+                series.seconds, series.pixels = series.seconds + restored.seconds, series.pixels + low[..., 0].size
+                series.ring_gains += 0 if plain is None else ring_gains(restored.pixels, plain, truth)
+            yield Progress((index + (number + 1) / len(protocol.cells)) / len(truths), path.name)
+        for method, picture in others.items():
+            record(method, checked(picture), picture.rgb())
+
+    if cut:
+        yield Progress(
+            1, remark=f"{evaluation.name}: cut {len(cut)} to the size of what was given: {_some(sorted(cut), folder)}"
+        )
+    for method, known in evaluation.series:
+        if method in given and known not in (None, protocol.cells[0]) and not bench.inputs:
+            yield Progress(1, remark=f"{method} is of inputs with {known}, but the protocol has {protocol.cells[0]}")
+    return evaluation
 
 
-def _pictures(folder: Path) -> list[Path]:
-    if not folder.is_dir() or not (paths := originals_in(folder)):
-        raise PictureError(f"{folder}: not a folder with pictures in it")
-    return paths
+def _cut_to_fit(truth: np.ndarray, sizes: Mapping[str, tuple[int, int]], scale: int) -> np.ndarray:
+    """The truth, cut at the right and the bottom if what was given was made from a copy that was so cut."""
+    width, height = size_of(truth)
+    possible = [(width, height), *((width - width % modulus, height - height % modulus) for modulus in MODULI)]
+    for name, size in sizes.items():
+        if not any(all(0 <= own - side < scale for own, side in zip(size, fit, strict=True)) for fit in possible):
+            raise PictureError("{} is {} × {}, but its truth is {} × {}".format(name, *size, width, height))
+        truth = truth[: size[1] - size[1] % scale, : size[0] - size[0] % scale]
+    return truth
 
 
-def _matches(truths: list[Path], folder: Path) -> list[Path]:
-    """For each truth, the result of the same name, or else the one that adds to it, as in `name_out` or `name-x4`."""
-    candidates, found = list(pictures_in(folder)), []
-    for truth in truths:
-        same = [path for path in candidates if path.stem == truth.stem]
-        same = same or [path for path in candidates if re.match(re.escape(truth.stem) + r"[\W_x]", path.stem)]
-        if len(same) != 1:
-            raise PictureError(f"{folder}: {'several results' if same else 'no result'} for {truth.name}")
-        found += same
-    return found
+def _some(paths: Sequence[Path], folder: Path) -> str:
+    return ", ".join(path.relative_to(folder).as_posix() for path in paths[:6]) + ", …" * (len(paths) > 6)

@@ -1,7 +1,8 @@
 """Inside SCHN: its hallucination maps, each module's result, and one feature channel as it is warped."""
 
 from dataclasses import dataclass
-from pathlib import Path
+from itertools import product
+from typing import cast
 
 import numpy as np
 import torch
@@ -13,12 +14,14 @@ from sr.errors import ModelError, check_range
 from sr.files import Picture, PictureLike
 from sr.imaging.pixels import to_pixels, to_tensor
 from sr.imaging.resample import resize
-from sr.inference.checkpoint import Card
-from sr.inference.model import Model, finite, open_model
 from sr.inference.options import Options
-from sr.inference.upscale import RESAMPLER
-from sr.nets import SCHN, SCHNSettings
-from sr.nets.sampler import warp
+from sr.inference.progress import Progress, Task, finish
+from sr.models import Model, ModelLike
+from sr.models.loading import held
+from sr.nets import SCHN
+from sr.nets.sampler import warp as sample
+
+STRONGEST_WARP = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,66 +31,86 @@ class Inspection:
 
 
 @dataclass(frozen=True, eq=False)
-class Warp:
-    """One channel (H, W) of the features that enter a module, before and after one of its maps moves them."""
+class Inside:
+    """One channel (H, W) of the features at each stage of a module."""
 
     channel: int
-    before: np.ndarray
-    after: np.ndarray
+    entering: np.ndarray
+    copies: np.ndarray  # (maps, H, W): as each map warps it
+    fused: np.ndarray
 
 
 def inspect(
-    picture: PictureLike, model: str | Path = DEFAULT_MODEL, scale: int = 4, *, off: str = "", device: str | None = None
+    picture: PictureLike,
+    model: ModelLike = DEFAULT_MODEL,
+    scale: int = 4,
+    *,
+    off: str = "",
+    warp: float = 1,
+    device: str | torch.device | None = None,
 ) -> Inspection:
-    """What an SCHN model does with a small picture, of up to 0.4 megapixels. The arguments are those of `upscale`."""
-    return look_inside(study_of(picture, scale), Options(str(model), off=str(off), device=device))
+    """What an SCHN model does with a small picture, of up to 0.4 megapixels.
+
+    `warp`, from 0 to 2, makes each map its median plus that multiple of the rest. The others are as in `upscale`.
+    """
+    options = Options(held(model, device), off=str(off), device=str(device) if device else None)
+    return finish(inspect_task(study_of(picture, scale), options, warp))
 
 
-def with_maps(card: Card | None) -> SCHNSettings | None:
-    """The model's settings, if it has hallucination maps."""
-    settings = card and card.settings
-    return settings if isinstance(settings, SCHNSettings) and settings.has_maps else None
+def open_schn(study: Study, options: Options) -> tuple[Model, SCHN, tuple[int, int], Tensor]:
+    """The model, its network, its modules and maps, and the study's input on its device."""
+    model, _ = options.open(study.scale)
+    if not model.maps:
+        raise ModelError(f"{model.title} has no hallucination maps; photo, schn-nf and schn-an do")
+    with model.running():
+        return model, cast(SCHN, model.net), model.maps, to_tensor(study.low).to(model.device)
 
 
-def open_schn(study: Study, options: Options) -> tuple[Model, SCHN, Tensor]:
-    """The model, its network, and the study's input on its device."""
-    model = open_model(options.model, study.scale, options.device, options.precision)
-    if not isinstance(model.net, SCHN) or not model.net.settings.has_maps:
-        raise ModelError(f"{options.model} has no hallucination maps; photo, schn-nf and schn-an do")
-    return model, model.net, to_tensor(study.low).to(model.device)
+def result_pixels(study: Study, model: Model, result: Tensor) -> np.ndarray:
+    """A network's result at the study's scale."""
+    (width, height), result = study.size, model.checked(result)
+    return to_pixels(result if result.shape[3] == width else resize(result, height, width, model.resampler))
 
 
-def result_pixels(study: Study, result: Tensor) -> np.ndarray:
-    """A network's result at the study's scale, as `upscale` would have made it."""
-    width, height = study.size
-    return to_pixels(finite(result) if result.shape[3] == width else resize(finite(result), height, width, RESAMPLER))
-
-
-def look_inside(study: Study, options: Options) -> Inspection:
-    model, net, image = open_schn(study, options)
+def inspect_task(study: Study, options: Options, warp: float = 1, every_head: bool = True) -> Task[Inspection]:
+    """Without `every_head`, the last module's is the only result."""
+    check_range("warp", warp, 0, STRONGEST_WARP)
+    model, net, (modules, maps), image = open_schn(study, options)
+    strengths = dict.fromkeys(product(range(modules), range(maps)), warp) if warp != 1 else None
     offsets, results = [], []
     with model.running():
-        for index, step in enumerate(net.steps(net.embed(image), model.switches(options.off))):
-            offsets.append(step.offsets[0].unflatten(0, (-1, 2)))
-            results.append(Picture((result_pixels(study, net.render(image, step.features, index)),)))
-    return Inspection(torch.stack(offsets).cpu().numpy(), tuple(results))
+        steps = net.steps(net.embed(image), model.switched_off(options.off), strengths=strengths)
+    for index in range(modules):
+        with model.running():
+            step = next(steps)
+            offsets.append(step.offsets[0].unflatten(0, (-1, 2)).cpu().numpy())
+            if every_head or index == modules - 1:
+                results.append(Picture((result_pixels(study, model, net.render(image, step.features, index)),)))
+        yield Progress((index + 1) / modules, f"module {index + 1} of {modules}")
+    return Inspection(np.stack(offsets), tuple(results))
 
 
-def follow_warp(study: Study, options: Options, module: int, output: int, channel: int | None = None) -> Warp:
-    """All count from 0. With no `channel`, the one that the warp changes most."""
-    model, net, image = open_schn(study, options)
-    check_range("module", module, 0, net.settings.modules - 1, whole=True)
-    check_range("map", output, 0, net.settings.maps - 1, whole=True)
+def inside_task(
+    study: Study, options: Options, module: int, channel: int | None = None, warp: float = 1
+) -> Task[Inside]:
+    """Both count from 0. With no `channel`, the one that the maps change most."""
+    model, net, (modules, maps), image = open_schn(study, options)
+    check_range("module", module, 0, modules - 1, whole=True)
+    strengths = dict.fromkeys(product(range(modules), range(maps)), warp) if warp != 1 else None
     with model.running():
-        before = after = net.embed(image)
-        for step in net.steps(after, model.switches(options.off), stop=module + 1):
-            before, after = after, step.features
-        before = before.float()
-        warped = warp(before, step.offsets[:, 2 * output : 2 * output + 2])
+        fused = net.embed(image)
+        steps = net.steps(fused, model.switched_off(options.off), strengths=strengths)
+    for index in range(module + 1):
+        with model.running():
+            entering, (fused, offsets) = fused, next(steps)
+        yield Progress((index + 1) / (module + 1), f"module {index + 1} of {module + 1}")
+    with model.running():
+        parts = entering, sample(entering.float(), offsets).unflatten(1, (maps, -1)), fused
+        before, copies, after = (part[0].float().cpu().numpy() for part in parts)
     if channel is None:
-        channel = int(interior((warped - before)[0].abs().cpu().numpy()).mean((1, 2)).argmax())
-    check_range("channel", channel, 0, net.settings.width - 1, whole=True)
-    return Warp(channel, before[0, channel].cpu().numpy(), warped[0, channel].cpu().numpy())
+        channel = int(np.abs(interior(copies - before)).mean((0, 2, 3)).argmax())
+    check_range("channel", channel, 0, len(before) - 1, whole=True)
+    return Inside(channel, before[channel].copy(), copies[:, channel].copy(), after[channel].copy())
 
 
 def interior(maps: np.ndarray) -> np.ndarray:

@@ -6,16 +6,22 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import torch
 
+from sr.catalogue import MERGING_MODEL
 from sr.errors import PictureError, SettingError, check_range
-from sr.files import Picture, PictureLike, as_picture
+from sr.files import Origin, Picture, PictureLike, as_picture
+from sr.fingerprints import fingerprint
 from sr.imaging.alpha import rgb_of
 from sr.imaging.dct import BLOCK, merge_rings
 from sr.imaging.pixels import to_pixels, to_tensor
 from sr.inference.options import LARGEST_SCALE, Options, scaled
+from sr.inference.origins import source_fingerprint
 from sr.inference.progress import Task, finish
 from sr.inference.tiles import Tiling
-from sr.inference.upscale import upscaling
+from sr.inference.upscale import peek, result_origin, upscale_task
+from sr.models import ModelLike
+from sr.models.loading import held
 
 OPERATION = "merge"
 
@@ -24,15 +30,17 @@ def merge(
     low: PictureLike,
     other: PictureLike,
     keep: int | Iterable[int] = 8,
-    model: str | Path = "freqnet",
+    model: ModelLike = MERGING_MODEL,
     *,
-    device: str | None = None,
+    device: str | torch.device | None = None,
 ) -> Picture:
     """`other`, which any tool made of `low`, with some luma channels taken from `model`'s result.
 
     `keep` is k, for the lowest k × k channels; or the rings to take, each as max(u, v) from 0 to 31.
     """
-    return finish(merging(low, other, chosen_rings(keep), Options(str(model), device=device)))
+    return finish(
+        merge_task(low, other, chosen_rings(keep), Options(held(model, device), device=str(device) if device else None))
+    )
 
 
 def chosen_rings(keep: int | str | Iterable[int]) -> frozenset[int]:
@@ -52,7 +60,8 @@ def chosen_rings(keep: int | str | Iterable[int]) -> frozenset[int]:
     return chosen
 
 
-def merging(low: PictureLike, other: PictureLike, rings: frozenset[int], options: Options) -> Task[Picture]:
+def merge_task(low: PictureLike, other: PictureLike, rings: frozenset[int], options: Options) -> Task[Picture]:
+    low, other = peek(low)[0], peek(other)[0]
     small, base = as_picture(low), as_picture(other)
     width = base.size[0]
     scale = width / small.size[0]
@@ -61,9 +70,15 @@ def merging(low: PictureLike, other: PictureLike, rings: frozenset[int], options
         raise PictureError(f"{sizes}; at ×4 its result is {{}} × {{}}".format(*scaled([small.size], 4)[0]))
     if scaled(small.sizes, scale) != list(base.sizes):
         raise PictureError(f"the frames do not match: the input has {len(small.frames)}, the other {len(base.frames)}")
-    donor = yield from upscaling(small, replace(options, width=width))
+    donor = yield from upscale_task(small, replace(options, width=width))
     frames = (merge_frames(*pair, rings) for pair in zip(base.frames, donor.frames, strict=True))
-    return base.with_frames(frames).tagged(OPERATION)
+    return base.with_frames(frames).tagged(merged_origin(low, other, rings, options))
+
+
+def merged_origin(low: Path | Picture, other: Path | Picture, rings: frozenset[int], options: Options) -> Origin:
+    donor = result_origin(low, replace(options, width=peek(other)[2].size[0]))
+    source = fingerprint(donor.source, source_fingerprint(other))
+    return Origin(OPERATION, source, fingerprint(donor.settings, str(sorted(rings))), donor.degradation)
 
 
 def merge_frames(base: np.ndarray, donor: np.ndarray, rings: frozenset[int]) -> np.ndarray:

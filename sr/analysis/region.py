@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from sr.errors import check_range
 from sr.files import Picture
-from sr.files.limits import Size
+from sr.files.pixels import Size
 
 
 @dataclass(frozen=True)
@@ -14,6 +14,7 @@ class Region:
     x: float
     y: float
     side: int
+    step: int = 1  # its corner lies on a multiple of this, so that it shrinks as the whole picture does
 
     def __post_init__(self) -> None:
         check_range("x", self.x, 0, 1)
@@ -24,7 +25,7 @@ class Region:
         width, height = (min(self.side, length) for length in size)
         left = min(max(0, round(self.x * size[0] - width / 2)), size[0] - width)
         top = min(max(0, round(self.y * size[1] - height / 2)), size[1] - height)
-        return left, top, width, height
+        return left - left % self.step, top - top % self.step, width, height
 
     def of(self, picture: Picture, scale: float = 1) -> Picture:
         """The region of the first frame; or the same place in an enlargement by `scale`."""

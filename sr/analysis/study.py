@@ -9,14 +9,12 @@ from sr.errors import PictureError, check_range
 from sr.files import PictureLike, as_picture
 from sr.files.limits import Size, check_pixels
 from sr.files.pixels import size_of
-from sr.imaging import metrics
-from sr.imaging.pixels import luma, studio_luma, to_tensor
-from sr.inference.checkpoint import Coverage
+from sr.imaging.pixels import luma, to_tensor
 from sr.inference.degrade import SHRINKING, Degradation
-from sr.inference.model import open_model
 from sr.inference.options import LARGEST_SCALE, Options
 from sr.inference.progress import Task, with_remarks
-from sr.inference.upscale import peek, upscaling
+from sr.inference.upscale import peek, upscale_task
+from sr.models.model import Coverage
 
 # A study holds every module's work on the whole picture at once.
 LARGEST_STUDY = 400_000
@@ -38,8 +36,8 @@ class Study:
 
 def study_of(low: PictureLike, scale: int, truth: PictureLike | None = None) -> Study:
     check_range("scale", scale, 1, LARGEST_SCALE, whole=True)
-    low, name, sizes = peek(low)
-    check_pixels(f"{name}: too large to inspect, so crop it first: it has", sizes[:1], LARGEST_STUDY)
+    low, name, header = peek(low)
+    check_pixels(f"{name}: too large to inspect, so crop it first: it has", header.sizes[:1], LARGEST_STUDY)
     study = Study(as_picture(low).rgb(), scale)
     return (
         study
@@ -62,34 +60,12 @@ class Restored:
     remarks: tuple[str, ...] = ()
 
 
-def restoring(study: Study, options: Options) -> Task[Restored]:
-    """What `sr.upscale` makes of the study, and how long that takes once the model is loaded."""
-    open_model(options.model, study.scale, options.device, options.precision)
+def restore_task(study: Study, options: Options) -> Task[Restored]:
+    """What the model itself makes of the study, and how long that takes once it is loaded."""
+    options.open(study.scale)
     start = time.perf_counter()
-    result, remarks = yield from with_remarks(upscaling(study.low, replace(options, scale=study.scale)))
+    result, remarks = yield from with_remarks(upscale_task(study.low, replace(options, scale=study.scale, raw=True)))
     return Restored(result.frames[0], time.perf_counter() - start, remarks)
-
-
-@dataclass(frozen=True)
-class Scores:
-    """Over the whole picture. The luma is BT.601's."""
-
-    psnr: float
-    ssim: float
-    luma_psnr: float
-    luma_ssim: float
-    frm: float
-
-
-def scores(result: np.ndarray, truth: np.ndarray) -> Scores:
-    rgb = to_tensor(result), to_tensor(truth)
-    lumas = studio_luma(rgb[0]), studio_luma(rgb[1])
-    figures = metrics.psnr(*rgb), metrics.ssim(*rgb), metrics.psnr(*lumas), metrics.ssim(*lumas), metrics.frm(*rgb)
-    return Scores(*map(float, figures))
-
-
-def psnr(result: np.ndarray, truth: np.ndarray) -> float:
-    return float(metrics.psnr(to_tensor(result), to_tensor(truth)))
 
 
 def luma_difference(a: np.ndarray, b: np.ndarray) -> np.ndarray:
@@ -97,8 +73,10 @@ def luma_difference(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     return 255 * luma(to_tensor(a) - to_tensor(b))[0, 0].numpy()
 
 
-def unfamiliar(degradation: Degradation, seen: Coverage) -> list[str]:
-    """The ways in which `degradation` goes past what a model has `seen` in training."""
+def unfamiliar(degradation: Degradation, seen: Coverage | None) -> list[str]:
+    """The ways in which `degradation` goes past what a model has `seen` in training, if that is known."""
+    if seen is None:
+        return []
     sigma, noise, quality = max(degradation.sigma_x, degradation.sigma_y), degradation.noise, degradation.jpeg
     found = {
         f"blur above σ {seen.sigma:g}" if seen.sigma else "blur": sigma > seen.sigma,

@@ -1,19 +1,21 @@
 """What the commands show: one progress bar, plain lines, and tables. Users' text is never read as markup."""
 
+import os
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 import typer
 
 from sr.errors import PictureError
-from sr.inference.progress import Progress, Run, Task
+from sr.inference.progress import Progress, Task, TaskLoop
 
 if TYPE_CHECKING:
     from sr.files import Job
-    from sr.inference.jobs import Outcome, Work
+    from sr.inference.jobs import OriginOf, Outcome, Work
 
 T = TypeVar("T")
 
@@ -43,23 +45,36 @@ def progress_bar(shown: bool = True) -> Iterator[Callable[[Progress], None]]:
 
 def follow(task: Task[T]) -> T:
     with progress_bar() as show:
-        for progress in (run := Run(task)):
+        for progress in (run := TaskLoop(task)):
             show(progress)
             if progress.remark:
                 complain(progress.remark)
     return run.result
 
 
-def work_through(jobs: Sequence["Job"], work: "Work", overwrite: bool) -> None:
+def name_unreadable(inputs: Sequence[Path]) -> None:
+    """Say which pictures in folders are passed over for their format."""
+    from sr.files.formats import FOREIGN_SUFFIXES
+    from sr.files.naming import pictures_in
+    from sr.inference.processes import rank
+
+    for folder in filter(os.path.isdir, inputs if rank() == 0 else ()):
+        if suffixes := [path.suffix.lower() for path in pictures_in(folder, FOREIGN_SUFFIXES) if path.suffix]:
+            complain(
+                f"{folder}: passed over {len(suffixes)} in formats that cannot be read: {', '.join(sorted(set(suffixes)))}"
+            )
+
+
+def work_through(jobs: Sequence["Job"], work: "Work", origin_of: "OriginOf", overwrite: bool) -> None:
     """Do this process's share of the jobs, sum up, and exit with 1 if any failed."""
-    from sr.inference.jobs import running
+    from sr.inference.jobs import run_jobs
     from sr.inference.processes import gather, own_share, rank
 
     if not jobs:
         raise PictureError("no pictures found; hidden files and this command's own results are passed over")
     outcomes, first = [], rank() == 0
     with progress_bar(first) as show:
-        for event in running(own_share(jobs), work, overwrite):
+        for event in run_jobs(own_share(jobs), work, origin_of, overwrite):
             if isinstance(event, Progress):
                 show(event)
                 continue
@@ -74,10 +89,7 @@ def work_through(jobs: Sequence["Job"], work: "Work", overwrite: bool) -> None:
 
 
 def _sum_up(outcomes: list["Outcome"]) -> None:
-    counts, kept = (
-        Counter(outcome.status for outcome in outcomes),
-        "already there and kept as it was (--overwrite redoes it with these settings)",
-    )
+    counts, kept = Counter(outcome.status for outcome in outcomes), "already there"
     if len(outcomes) > 1:
         failed = ", ".join(outcome.job.source.name for outcome in outcomes if outcome.status == "failed")
         parts = [f"{counts['written']} written"]
@@ -97,4 +109,5 @@ def table(title: str, headings: Sequence[str], rows: Iterable[Sequence[str]]) ->
     grid = Table(*columns, title=printable(title), title_justify="left", box=box.SIMPLE_HEAD, pad_edge=False)
     for row in rows:
         grid.add_row(*map(printable, row))
-    Console(markup=False, highlight=False, emoji=False).print(grid)
+    # A pipe has no width, and figures must not be folded into it.
+    Console(markup=False, highlight=False, emoji=False, width=None if sys.stdout.isatty() else 400).print(grid)

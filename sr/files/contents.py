@@ -7,9 +7,8 @@ import numpy as np
 from PIL import Image
 
 from sr.files.colour import from_cmyk
-from sr.files.limits import Size
 from sr.files.metadata import Metadata
-from sr.files.pixels import from_floats
+from sr.files.pixels import Size, by_bands, from_floats, turned, upright
 
 TimedFrames = Iterator[tuple[np.ndarray, float | None]]  # with each frame of an animation, its milliseconds
 
@@ -22,18 +21,22 @@ class Contents:
     metadata: Metadata
     frames: TimedFrames
 
+    @classmethod
+    def turned(cls, size: Size, count: int, orientation: int, metadata: Metadata, stored: TimedFrames) -> "Contents":
+        """From `count` frames of one size, as they are stored."""
+        frames = ((upright(frame, orientation), time if count > 1 else None) for frame, time in stored)
+        return cls((turned(size, orientation),) * count, metadata, frames)
+
 
 class Unreadable(Exception):
     """A reader's own account of what is wrong with a file."""
 
 
-def exif_of(image: Image.Image) -> Image.Exif:
-    try:
-        exif = Image.Image.getexif(image)  # PNG's own method decodes the pixels first
-        dict(exif)  # entries are parsed on first use
-    except Exception:  # damaged EXIF is no reason to refuse the pixels
-        return Image.Exif()
-    return exif
+def stills(image: Image.Image, count: int = 1) -> TimedFrames:
+    for index in range(count):
+        image.seek(index)
+        image.load()
+        yield frame_of(image), image.info.get("duration", 0) if count > 1 else None
 
 
 def frame_of(image: Image.Image) -> np.ndarray:
@@ -41,15 +44,19 @@ def frame_of(image: Image.Image) -> np.ndarray:
     if image.mode == "CMYK":
         return from_cmyk(image, image.info.get("icc_profile"))
     if image.mode.startswith(("I", "F")):
-        return keyed(as_unsigned(np.array(image)[..., None]), image.info.get("transparency"))
+        frame, clear = as_unsigned(np.array(image)[..., None]), image.info.get("transparency")
+        return frame if clear is None else np.dstack([frame, (frame != clear) * np.uint16(65535)])
     mode = ("L" if _is_grey(image) else "RGB") + ("A" if image.has_transparency_data else "")
     return np.atleast_3d(np.array(image if image.mode == mode else image.convert(mode)))
 
 
-def as_unsigned(samples: np.ndarray) -> np.ndarray:
-    """A file's floats, or its signed or wide integers, as a frame. Where white is anyone's guess, they are refused."""
-    if samples.dtype in (np.uint8, np.uint16):
-        return samples
+def as_unsigned(samples: np.ndarray, bits: int = 16) -> np.ndarray:
+    """A file's floats, or integers of so many `bits`, as a frame. Where white is anyone's guess, they are refused."""
+    if samples.dtype in (bool, np.uint8, np.uint16):
+        if bits >= 8 * samples.itemsize:
+            return samples
+        levels = np.rint(np.linspace(0, 256**samples.itemsize - 1, 2**bits)).astype(f"u{samples.itemsize}")
+        return by_bands(lambda band: levels.take(band, mode="clip"), samples)
     low, high = samples.min(), samples.max()
     if samples.dtype.kind == "f":
         if low >= -0.5 and high <= 1.5:  # sharpening and conversions of colour overshoot a little
@@ -58,13 +65,6 @@ def as_unsigned(samples: np.ndarray) -> np.ndarray:
     if low >= 0 and high <= 65535:
         return samples.astype(np.uint16 if samples.itemsize > 1 else np.uint8)
     raise Unreadable(f"its values run from {low} to {high}; scale them to lie from 0 to 65535")
-
-
-def keyed(frame: np.ndarray, clear: int | tuple[int, ...] | None) -> np.ndarray:
-    """The frame with an alpha channel in which one colour, if any is named, is clear."""
-    if clear is None:
-        return frame
-    return np.dstack([frame, (frame != clear).any(axis=2) * frame.dtype.type(np.iinfo(frame.dtype).max)])
 
 
 def _is_grey(image: Image.Image) -> bool:

@@ -1,12 +1,15 @@
 """How large a picture may be. Every check needs only sizes, so a refusal comes before any work."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
+
+import psutil
 
 from sr.errors import PictureError
 from sr.files.formats import Format
-
-Size = tuple[int, int]  # width, height
+from sr.files.pixels import Size
 
 
 @dataclass(frozen=True)
@@ -24,11 +27,28 @@ def pixels_in(sizes: Sequence[Size]) -> int:
     return sum(width * height for width, height in sizes)
 
 
-def check_result(name: str, sizes: Sequence[Size], format: Format | None, limits: Limits) -> None:
-    """Refuse a result whose frames, of these sizes, pass the limit or what the format holds."""
+def check_result(
+    name: str, sizes: Sequence[Size], format: Format | None, limits: Limits, lossless: bool = True
+) -> None:
+    """Refuse a result whose frames, of these sizes, exceed the limit, the format or the memory that writing needs."""
     check_pixels(f"{name}: too large: the result would have", sizes, limits.result_pixels)
     if format:
         check_sides(name, sizes, format)
+        # Bytes a pixel, as measured. All other encoders stay within the bound on memory.
+        working = {"webp": 18 if lossless else 10, "avif": 40 * (len(sizes) > 1)}.get(format.name, 0)
+        needed, free = 8 * pixels_in(sizes) + working * pixels_in(sizes[:1]), free_memory() if working else 0
+        if working and needed > free:
+            raise PictureError(
+                f"{name}: writing it as {format.label} needs {needed / 1e9:.1f} GB of memory, "
+                f"and {free / 1e9:.1f} GB are free; choose PNG"
+            )
+
+
+def free_memory() -> int:
+    free = psutil.virtual_memory().available
+    with suppress(OSError, ValueError):  # a container's own limit, which psutil does not know
+        free = min(free, int(Path("/sys/fs/cgroup/memory.max").read_text()) - psutil.Process().memory_info().rss)
+    return free
 
 
 def check_pixels(subject: str, sizes: Sequence[Size], limit: int) -> None:
@@ -43,5 +63,5 @@ def check_sides(name: str, sizes: Sequence[Size], format: Format) -> None:
     if max(width, height) > format.largest_side:
         raise PictureError(
             f"{name}: too large for {format.label}: the result would be {width} × {height}, "
-            f"and a side holds {format.largest_side} pixels; choose PNG or TIFF"
+            f"and a side holds {format.largest_side} pixels; choose {'PNG or ' * (max(width, height) <= 10**6)}TIFF"
         )

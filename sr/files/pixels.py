@@ -9,8 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 import numpy as np
 from PIL import Image
 
-from sr.files.limits import Size
-
+Size = tuple[int, int]  # width, height
 _BAND_SAMPLES = 2**19
 
 

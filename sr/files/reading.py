@@ -1,32 +1,38 @@
 """The one reader: it tells a file's format by its content, and turns every failure into one line."""
 
 import os
+import re
 import stat
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import BinaryIO
 
 import numpy as np
 from PIL import Image, UnidentifiedImageError
 
 from sr.errors import PictureError
-from sr.files import png_chunks, read_tiff
-from sr.files.contents import Contents, Unreadable, exif_of, frame_of
-from sr.files.formats import FORMATS, Format
-from sr.files.limits import INPUT_PIXELS, Size, check_pixels
-from sr.files.metadata import SOFTWARE, describe
+from sr.files.contents import Contents, Unreadable, frame_of
+from sr.files.formats import FORMATS, Format, avif, gif, heif, jpeg, jxl, plain, png, tiff, webp
+from sr.files.limits import INPUT_PIXELS, check_pixels
+from sr.files.metadata import Metadata, Origin, describe
 from sr.files.picture import Picture
-from sr.files.pillow_state import quiet_pillow
-from sr.files.pixels import alike, colour_of, from_floats, is_opaque, upright
-from sr.files.read_heif import open_heif
-from sr.files.read_pillow import open_with_pillow
-from sr.files.read_png import open_png
+from sr.files.pixels import Size, alike, colour_of, from_floats, is_opaque, upright
+from sr.files.quiet import quiet_libraries
 
 PictureLike = str | os.PathLike[str] | Picture | Image.Image | np.ndarray
 
-_HEIF_BRANDS = (b"heic", b"heix", b"heim", b"heis", b"hevc", b"hevx", b"mif1", b"msf1")
+_READERS = (  # by a pattern for a file's first bytes
+    (re.escape(png.SIGNATURE), png.read),
+    (jpeg.SIGNATURE, jpeg.read),
+    (rb"II[*+]\0|MM\0[*+]", tiff.read),
+    (b"|".join(jxl.SIGNATURES), jxl.read),
+    (rb"GIF8[79]a", gif.read),
+    (rb"RIFF....WEBP", webp.read),
+    (rb"....ftyp.*avi[fs]", avif.read),
+    (rb"....ftyp(?:hei[cxms]|hev[cx]|m[is]f1)", heif.read),
+    (rb"", plain.read),
+)
 _ROUNDING = 1e-5  # how far arithmetic may have pushed a float outside [0, 1]
 
 
@@ -34,7 +40,12 @@ _ROUNDING = 1e-5  # how far arithmetic may have pushed a float outside [0, 1]
 class Header:
     sizes: tuple[Size, ...]  # upright, one a frame
     format: Format  # the file's, or the nearest that can be written
-    software: str = ""
+    lossless: bool = True
+    origin: Origin | None = None
+
+    @classmethod
+    def of(cls, sizes: tuple[Size, ...], metadata: Metadata) -> "Header":
+        return cls(sizes, metadata.format or FORMATS["png"], metadata.lossless, metadata.origin)
 
     @property
     def size(self) -> Size:
@@ -44,7 +55,7 @@ class Header:
 def read_header(path: str | Path) -> Header:
     """What a file says of itself, with no pixel decoded."""
     with _opened(Path(path)) as contents:
-        return Header(contents.sizes, contents.metadata.format or FORMATS["png"], contents.metadata.software)
+        return Header.of(contents.sizes, contents.metadata)
 
 
 def read(path: str | Path) -> Picture:
@@ -59,13 +70,12 @@ def read(path: str | Path) -> Picture:
         return Picture(alike(frames), replace(contents.metadata, durations=durations))
 
 
-def is_result(path: str | Path, operation: str | None = None) -> bool:
-    """Whether SR Lab wrote this file, by the given operation or by any."""
+def origin_of(path: str | Path) -> Origin | None:
+    """What made this file, if it is a result of SR Lab's."""
     try:
-        software = read_header(path).software
+        return read_header(path).origin
     except PictureError:
-        return False
-    return software == f"{SOFTWARE} {operation}" if operation else software.startswith(SOFTWARE)
+        return None
 
 
 def as_picture(source: PictureLike) -> Picture:
@@ -84,7 +94,7 @@ def as_picture(source: PictureLike) -> Picture:
 def _from_image(image: Image.Image) -> Picture:
     with _explained(Path(os.fsdecode(getattr(image, "filename", ""))).name or "image"):
         image.load()  # first, because Pillow turns a TIFF as it loads
-        metadata, orientation = describe(image.info, exif_of(image))
+        metadata, orientation = describe(image.info, image.getexif() if image.format == "TIFF" else None)
         lossless = image.format not in ("JPEG", "MPO", "AVIF", "HEIF")
         return Picture((upright(frame_of(image), orientation),), replace(metadata, lossless=lossless))
 
@@ -113,28 +123,17 @@ def _opened(path: Path) -> Iterator[Contents]:
         if not status.st_size:
             raise Unreadable("the file is empty")
         with path.open("rb") as file:
-            contents = _open(file)
+            start = file.peek(64)[:64]
+            contents = next(read for pattern, read in _READERS if re.match(pattern, start, re.DOTALL))(file)
             if min(map(min, contents.sizes)) < 1:
                 raise Unreadable("damaged: it has no pixels")
             yield contents
 
 
-def _open(file: BinaryIO) -> Contents:
-    start = file.read(64)
-    file.seek(0)
-    if start.startswith(png_chunks.SIGNATURE):
-        return open_png(file)
-    if start.startswith(read_tiff.SIGNATURES):
-        return read_tiff.open_tiff(file)
-    if start[4:8] == b"ftyp" and start[8:12] in _HEIF_BRANDS and b"avif" not in start and b"avis" not in start:
-        return open_heif(file)
-    return open_with_pillow(file)
-
-
 @contextmanager
 def _explained(name: str) -> Iterator[None]:
     try:
-        with quiet_pillow():
+        with quiet_libraries():
             yield
     except PictureError:
         raise
@@ -156,4 +155,6 @@ def _cause(error: Exception) -> str:
             return "too large for the memory that is free"
         case OSError(strerror=str(reason)):
             return reason.lower()
+    if isinstance(error, NotImplementedError) or re.search("(?i)unsupported|not supported|cannot handle", str(error)):
+        return f"unsupported: {error}"
     return "truncated" if "truncated" in str(error).lower() else "damaged or truncated"

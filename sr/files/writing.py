@@ -2,53 +2,31 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import BinaryIO
 
 import numpy as np
 
-from sr.errors import PictureError
-from sr.files.atomic import whole_file
 from sr.files.colour import profile_for, profile_mode, to_srgb
-from sr.files.formats import Format, format_to_write
-from sr.files.limits import check_sides
+from sr.files.formats import Format, avif, gif, jpeg, jxl, png, tiff, webp
 from sr.files.metadata import SOFTWARE, Metadata
-from sr.files.pillow_state import quiet_pillow
 from sr.files.pixels import alike, by_bands, has_alpha, is_opaque, on_white, size_of, to_8_bits
-from sr.files.write_pillow import write_avif, write_gif, write_jpeg, write_webp
-from sr.files.write_png import write_png
-from sr.files.write_tiff import write_tiff
+from sr.files.quiet import quiet_libraries
 
-if TYPE_CHECKING:  # Picture.save calls this module
-    from sr.files.picture import Picture
-
-_ENCODERS = {
-    "png": write_png,
-    "jpeg": write_jpeg,
-    "webp": write_webp,
-    "avif": write_avif,
-    "tiff": write_tiff,
-    "gif": write_gif,
-}
+_CODECS = {"png": png, "jpeg": jpeg, "webp": webp, "avif": avif, "jxl": jxl, "tiff": tiff, "gif": gif}
 _PAGE_MILLISECONDS = 1000.0
 
 
-def write(picture: "Picture", path: str | Path) -> list[str]:
-    """Write the picture whole, in the format of the suffix. Returns a line for each thing that it could not hold."""
-    path = Path(path)
-    format = format_to_write(path)
-    kept, durations, notes = _fit_frames(picture.frames, picture.metadata.durations, format)
-    check_sides(path.name, [size_of(frame) for frame in kept], format)
-    try:
-        fitted = [_fit_pixels(frame, picture.metadata.of_frame(index), format) for index, frame in enumerate(kept)]
-        frames, pages, losses = zip(*fitted, strict=True)
-        metadata = replace(pages[0], durations=durations, later_pages=pages[1:])
-        with quiet_pillow(), whole_file(path) as partial, partial.open("wb+") as file:
-            notes += [note for lost in losses for note in lost]
-            notes += _ENCODERS[format.name](file, frames if format.pages else alike(frames), metadata)
-    except (OSError, ValueError, RuntimeError, MemoryError) as error:
-        cause = getattr(error, "strerror", None) or str(error) or "not enough memory"
-        raise PictureError(f"{path.name}: cannot be written: {cause[0].lower()}{cause[1:]}") from error
+def encode(file: BinaryIO, frames: Sequence[np.ndarray], metadata: Metadata, format: Format) -> list[str]:
+    """Returns a line for each thing that the file could not hold."""
+    kept, durations, notes = _fit_frames(frames, metadata.durations, format)
+    if format.name == "avif" and len(kept) > 1:  # Pillow's animations are of 8 bits
+        format = replace(format, bits=8, holds=("EXIF", "XMP"))
+    fitted = [_fit_pixels(frame, metadata.of_frame(index), format) for index, frame in enumerate(kept)]
+    frames, pages, losses = zip(*fitted, strict=True)
+    notes += [note for lost in losses for note in lost]
+    metadata = replace(pages[0], durations=durations, later_pages=pages[1:])
+    with quiet_libraries():
+        notes += _CODECS[format.name].write(file, frames if format.pages else alike(frames), metadata)
     return list(dict.fromkeys(notes))
 
 
@@ -70,22 +48,37 @@ def _fit_frames(
 
 
 def _fit_pixels(frame: np.ndarray, metadata: Metadata, format: Format) -> tuple[np.ndarray, Metadata, list[str]]:
-    icc, notes = profile_for(frame, metadata.icc), []
+    icc, label = profile_for(frame, metadata.icc), format.label
     flatten = has_alpha(frame) and not format.alpha
-    narrow = 8 * frame.itemsize > format.bits
-    convert = icc is not None and profile_mode(icc) not in format.profiles
-    if flatten and not is_opaque(frame):
-        notes.append(f"{format.label} holds no transparency: the picture was put on white")
-    if narrow:
-        notes.append(f"{format.label} is written with 8 bits a channel: 16 were rounded to 8")
-    if convert:
-        notes.append(f"{format.label} is written without this colour profile: the colours were converted to sRGB")
+    tone_map = bool(metadata.hdr) and "HDR" not in format.holds
+    convert = tone_map or (icc is not None and profile_mode(icc) not in format.profiles)
+    bits = 8 if convert else format.bits
+    texts = [
+        data.partition(b"\0")[0].decode("latin-1") for name, data in metadata.png_chunks if name in png.TEXT_CHUNKS
+    ]
+    parts = {"EXIF": metadata.exif or metadata.dpi, "XMP": metadata.xmp, "IPTC": metadata.iptc}
+    lost = [name for name, part in (parts | {"comment": metadata.comment}).items() if part and name not in format.holds]
+    notes = {
+        f"{label} holds no transparency: the picture was put on white": flatten and not is_opaque(frame),
+        f"{label} is written with {bits} bits a channel: 16 were rounded to {bits}": 8 * frame.itemsize > bits,
+        f"{label} is written without HDR: the picture was converted to SDR": tone_map,
+        f"{label} is written without this colour profile: the colours were converted to sRGB": convert and not tone_map,
+        f"{label} holds no {' or '.join(lost)}: left out": lost,
+        f"{label} holds no PNG text: left out {', '.join(texts)}": texts and format.name != "png",
+        **{f"left out {part}, which cannot be carried over": True for part in metadata.left_out},
+    }
 
     def fit(band: np.ndarray) -> np.ndarray:
+        band = to_srgb(band, icc, metadata.hdr) if convert else band
         band = on_white(band) if flatten else band
-        band = to_8_bits(band) if narrow else band
-        return to_srgb(band, icc) if convert else band
+        return to_8_bits(band) if bits == 8 else band
 
-    software = metadata.software if metadata.software.startswith(SOFTWARE) else SOFTWARE
-    metadata = replace(metadata, icc=None if convert else icc, software=software)
-    return by_bands(fit, frame) if flatten or narrow or convert else frame, metadata, notes
+    fitted = replace(
+        metadata,
+        icc=None if convert else icc,
+        hdr=None if tone_map else metadata.hdr,
+        software=metadata.software if metadata.origin else SOFTWARE,
+        lossless=metadata.lossless and not metadata.quality,
+    )
+    changes = flatten or convert or 8 * frame.itemsize > bits == 8
+    return by_bands(fit, frame) if changes else frame, fitted, [note for note, applies in notes.items() if applies]

@@ -53,6 +53,7 @@ class RandomDegradation:
 
     blur_chance: float = 0.0
     sigma: float = 4.0  # the widest, in pixels of the truth
+    round_chance: float = 0.4  # that a blur is the same in all directions
     resamplers: Resamplers = field(default_factory=lambda: Resamplers(bicubic=1.0))
     noise_chance: float = 0.0
     noise: float = 50.0  # the strongest, on the 0–255 scale
@@ -62,7 +63,7 @@ class RandomDegradation:
     twice: float = 0.0  # the share of a batch that is resized, made noisy and compressed in two rounds
 
     def __post_init__(self) -> None:
-        for name in ("blur_chance", "noise_chance", "jpeg_chance", "twice"):
+        for name in ("blur_chance", "round_chance", "noise_chance", "jpeg_chance", "twice"):
             check_range(name, getattr(self, name), 0, 1)
         check_range("sigma", self.sigma, NARROWEST_SIGMA, 4)
         check_range("noise", self.noise, 0, 50)
@@ -85,9 +86,9 @@ class RandomDegradation:
         return self.spoiled(torch.cat(parts)), truth
 
     def kernels(self, images: Tensor) -> Tensor:
-        """Two in five are round, and two in five lie along the axes, as those of SCHN's tables do."""
+        """Some are round, and two in five lie along the axes, as those of SCHN's tables do."""
         across, down = (uniform(images, NARROWEST_SIGMA, self.sigma) for _ in range(2))
-        down = across.where(chance(images, 0.4), down)
+        down = across.where(chance(images, self.round_chance), down)
         angle = uniform(images, 0, 180) * chance(images, 0.6)
         blurred = chance(images, self.blur_chance)
         return gaussian_kernels((across * blurred).flatten(), (down * blurred).flatten(), angle.flatten(), KERNEL_SIZE)

@@ -16,6 +16,10 @@ def cubic(t: Tensor, a: float) -> Tensor:
     return torch.where(t <= 1, ((a + 2) * t - a - 3) * t * t + 1, a * (((t - 5) * t + 8) * t - 4) * (t < 2))
 
 
+def box(t: Tensor) -> Tensor:
+    return ((t > -0.5) & (t <= 0.5)).to(t.dtype)
+
+
 @dataclass(frozen=True)
 class Filter:
     """An antialiasing filter widens as it shrinks and stops at the border, as in Pillow.
@@ -33,7 +37,8 @@ FILTERS = {
     "bicubic": Filter(partial(cubic, a=-0.5), 2),
     "bilinear": Filter(lambda t: (1 - t.abs()).clamp(min=0), 1),
     "lanczos": Filter(lambda t: torch.sinc(t) * torch.sinc(t / 3) * (t.abs() < 3), 3),
-    "box": Filter(lambda t: ((t > -0.5) & (t <= 0.5)).to(t.dtype), 0.5),
+    "box": Filter(box, 0.5),
+    "nearest": Filter(box, 0.5, antialias=False),
 }
 
 

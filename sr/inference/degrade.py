@@ -1,19 +1,22 @@
 """Making a small, blurred, noisy picture from a good one, as the papers' experiments do."""
 
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from sr.errors import PictureError, SettingError, check_range
-from sr.files import FORMATS, LOCAL, Picture, PictureLike, as_picture, check_result
+from sr.files import FORMATS, LOCAL, Origin, Picture, PictureLike, as_picture, check_result
+from sr.fingerprints import fingerprint
 from sr.imaging.alpha import BLEED, with_clean_edges
 from sr.imaging.degrade import add_noise, blur, gaussian_kernels, jpeg
 from sr.imaging.pixels import to_pixels, to_tensor
 from sr.inference.options import LARGEST_SCALE
+from sr.inference.origins import source_fingerprint
 from sr.inference.progress import Task, finish, portion
 from sr.inference.tiles import Tiling, by_tiles
+from sr.inference.upscale import peek
 
 OPERATION = "degrade"
 SHRINKING = {"plain": "plain", "antialiased": "bicubic"}  # the filter of each
@@ -51,7 +54,7 @@ class Degradation:
 
     def __call__(self, picture: PictureLike, seed: int = 0) -> Picture:
         """The small picture. The truth is first cropped, at the right and the bottom, to a multiple of the scale."""
-        return finish(self.degrading(picture, seed))
+        return finish(self.degrade_task(picture, seed))
 
     def kernel(self) -> Tensor:
         """The blur, as (1, kernel_size, kernel_size)."""
@@ -67,9 +70,10 @@ class Degradation:
             raise PictureError(f"a picture of {width} × {height} is too small to shrink by {self.scale}")
         return frame[: height - height % self.scale, : width - width % self.scale]
 
-    def degrading(self, source: PictureLike, seed: int = 0) -> Task[Picture]:
+    def degrade_task(self, source: PictureLike, seed: int = 0) -> Task[Picture]:
         check_seed(seed)
         # NumPy's draws are the same on every processor, and torch's are not.
+        source = peek(source)[0]
         picture, generator = as_picture(source), np.random.default_rng(seed)
         truths, frames = [self.crop(frame) for frame in picture.frames], []
         tiling = Tiling(1024, self.kernel_size // 2 + 2 * self.scale + BLEED, self.scale)
@@ -79,7 +83,36 @@ class Degradation:
             tiles = by_tiles(truth, small, self._blurred, tiling, SHRINKING[self.shrink])
             yield from portion(tiles, index / len(truths), (index + 1) / len(truths))
             frames.append(self._spoiled(small, generator))
-        return picture.with_frames(frames).tagged(OPERATION)
+        return picture.with_frames(frames).tagged(self.origin(source, seed))
+
+    def origin(self, source: PictureLike, seed: int = 0) -> Origin:
+        """The tag of the small picture, which spells the degradation out so that `sr evaluate` can check it."""
+        words = ",".join(value if isinstance(value, str) else f"{value or 0:g}" for value in astuple(self))
+        return Origin(OPERATION, source_fingerprint(peek(source)[0]), fingerprint(words, str(seed)), words)
+
+    @classmethod
+    def of(cls, origin: Origin | None) -> "Degradation | None":
+        """The one that a tag tells of, if any."""
+        try:
+            *floats, quality, scale, shrink, size = (origin.degradation if origin else "").split(",")
+            sigma_x, sigma_y, angle, noise = map(float, floats)
+            return cls(sigma_x, sigma_y, angle, noise, int(quality) or None, int(scale), shrink, int(size))
+        except ValueError:
+            return None
+
+    def same_as(self, other: "Degradation") -> bool:
+        """Whether both give the same picture, as they may with kernels of different sizes."""
+        return self == other or (not (self.sigma_x or self.sigma_y) and str(self) == str(other))
+
+    def __str__(self) -> str:
+        blur = f"{self.sigma_x:g}" + f" × {self.sigma_y:g} at {self.angle:g}°" * (self.sigma_x != self.sigma_y)
+        parts = {
+            f"blur σ {blur}": self.sigma_x or self.sigma_y,
+            f"{self.shrink} shrinking by {self.scale}": True,
+            f"noise {self.noise:g}": self.noise,
+            f"JPEG {self.jpeg}": self.jpeg,
+        }
+        return ", ".join(part for part, applies in parts.items() if applies)
 
     def _blurred(self, image: Tensor) -> Tensor:
         image = with_clean_edges(image)

@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
-from sr.catalogue import DEFAULT_MODEL
-from sr.errors import PictureError, SettingError, check_range
-from sr.files.limits import Size
+from sr.catalogue import DEFAULT_MODEL, QUICK_MODEL
+from sr.errors import ModelError, PictureError, SettingError, check_range
+from sr.files.pixels import Size
+from sr.models import Model, open_model
 
 LARGEST_SCALE = 8
 
@@ -14,7 +16,7 @@ LARGEST_SCALE = 8
 class Options:
     """See `sr.upscale` for what each one means."""
 
-    model: str = DEFAULT_MODEL
+    model: str | Model = DEFAULT_MODEL
     scale: float | None = None
     width: int | None = None
     off: str = ""
@@ -24,16 +26,21 @@ class Options:
     device: str | None = None
     precision: str = "auto"
     tile: int | None = None
+    anchor: bool = False
+    denoise: float = 1.0
+    wrap: bool = False
+    quality: int | None = None
+    raw: bool = False  # the network as it is, for study and scores: with no limit on its chroma
 
     def __post_init__(self) -> None:
         if self.scale is not None and self.width is not None:
             raise SettingError("give a scale or a width, not both")
+        check_range("denoise", self.denoise, 0, 1)
         if self.scale is not None:
             check_range("scale", self.scale, 1, LARGEST_SCALE)
-        if self.width is not None:
-            check_range("width", self.width, 1, 2**30, whole=True)
-        if self.tile is not None:
-            check_range("tile", self.tile, 8, 8192, whole=True)
+        for name, low, high in (("width", 1, 2**30), ("tile", 8, 8192), ("quality", 1, 100)):
+            if getattr(self, name) is not None:
+                check_range(name, getattr(self, name), low, high, whole=True)
 
     @property
     def factor(self) -> float:
@@ -53,6 +60,19 @@ class Options:
                 f"{name}: it is {size[0]} pixels wide, so the width must be from that to {LARGEST_SCALE * size[0]}"
             )
         return self.width / size[0]
+
+    def open(self, scale: float) -> tuple[Model, dict[str, Any]]:
+        """The model, and what each call asks of it. An option that it cannot honour is refused."""
+        wanted = QUICK_MODEL if self.fast and self.model == DEFAULT_MODEL and not self.off else self.model
+        model = open_model(wanted, scale, self.device, self.precision)
+        arguments: dict[str, Any] = {"off": off} if (off := model.switched_off(self.off)) else {}
+        if self.fast and wanted != QUICK_MODEL:
+            if model.early_stop is None:
+                raise ModelError(f"{model.title} has no fast mode; {QUICK_MODEL} is the fast model")
+            arguments["stop"] = model.early_stop
+        if self.adapt and not model.can_adapt:
+            raise ModelError(f"{model.title} cannot adapt to a picture; only SR Lab's own networks can")
+        return model, arguments
 
 
 def scaled(sizes: Sequence[Size], scale: float) -> list[Size]:

@@ -18,7 +18,7 @@ class Progress:
 Task: TypeAlias = Generator[Progress, None, T]
 
 
-class Run(Generic[T]):
+class TaskLoop(Generic[T]):
     """A task as a loop over its progress, after which `result` is set."""
 
     result: T
@@ -32,7 +32,7 @@ class Run(Generic[T]):
 
 def portion(task: Task[T], start: float, end: float, label: str = "") -> Task[T]:
     """Run `task` as the part of a longer one that lies between `start` and `end`."""
-    for progress in (run := Run(task)):
+    for progress in (run := TaskLoop(task)):
         stage = ": ".join(filter(None, (label, progress.stage)))
         yield replace(progress, done=start + (end - start) * progress.done, stage=stage)
     return run.result
@@ -41,7 +41,7 @@ def portion(task: Task[T], start: float, end: float, label: str = "") -> Task[T]
 def with_remarks(task: Task[T]) -> Task[tuple[T, tuple[str, ...]]]:
     """Run `task`, and return its remarks with its result instead of passing them on."""
     remarks = []
-    for progress in (run := Run(task)):
+    for progress in (run := TaskLoop(task)):
         remarks.append(progress.remark)
         yield replace(progress, remark="")
     return run.result, tuple(filter(None, remarks))
@@ -49,7 +49,7 @@ def with_remarks(task: Task[T]) -> Task[tuple[T, tuple[str, ...]]]:
 
 def finish(task: Task[T]) -> T:
     """Run `task` to its end. Its remarks become warnings."""
-    for progress in (run := Run(task)):
+    for progress in (run := TaskLoop(task)):
         if progress.remark:
             warnings.warn(progress.remark, stacklevel=3)
     return run.result

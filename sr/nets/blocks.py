@@ -1,4 +1,4 @@
-"""The layers that both networks are made of."""
+"""The layers that the networks are made of."""
 
 import torch
 import torch.nn.functional as F
@@ -26,7 +26,7 @@ def activate(x: Tensor) -> Tensor:
 
 
 def enlarge(image: Tensor, scale: int) -> Tensor:
-    """The bicubic enlargement (torch's, a = −0.75) that both networks correct."""
+    """The bicubic enlargement (torch's, a = −0.75) that the networks correct."""
     return resize(image, image.shape[2] * scale, image.shape[3] * scale, "plain")
 
 
@@ -42,4 +42,4 @@ class ResBlock(nn.Module):
         self.second = zeroed(conv(width, width, groups=groups))
 
     def forward(self, x: Tensor) -> Tensor:
-        return x + self.second(activate(self.first(x)))
+        return self.second(activate(self.first(x))).add_(x)

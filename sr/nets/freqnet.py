@@ -1,9 +1,9 @@
 """FreqNet, from "A Frequency-domain Image Super-Resolution Network with Discrete Cosine Transform", section 3."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import ClassVar
+from typing import ClassVar, Literal
 
 import torch
 import torch.nn.functional as F
@@ -11,12 +11,13 @@ from torch import Tensor, nn
 
 from sr.errors import SettingError, check_range
 from sr.imaging.dct import BLOCK, dct_matrix, from_maps, to_maps
-from sr.imaging.pixels import luma
+from sr.imaging.pixels import luma, to_ycrcb
 from sr.nets.blocks import SLOPE, ResBlock, activate, bounded, conv, enlarge, zeroed
+from sr.nets.network import Network
 from sr.nets.sampler import warp
 
 BRANCHES = ("spatial", "frequency")
-FREQUENCY_WEIGHT = 0.1
+FREQUENCY_GAIN = 0.1  # on that branch's last layer, whose maps are then multiplied by large deviations
 
 
 @dataclass(frozen=True)
@@ -34,11 +35,20 @@ class FreqNetSettings:
     depthwise_groups: int = 1
     frequency_groups: int = 1
     frequency_blocks: int = 2
+    # The frequency branch's weight in the sum, with each branch predicting the whole. At 0 they are parts, and are added.
+    share: float = 0.0
+    layout: Literal["ours", "paper"] = (
+        "ours"  # the paper's reads YCrCb, keeps its channels as it shrinks, and normalises both branches
+    )
 
     def __post_init__(self) -> None:
         ranges = {"region": (1, BLOCK), "width": (1, 256), "stride": (2, 4)}
         for name, value in vars(self).items():
-            check_range(name, value, *ranges.get(name, (0, 12)), whole=True)
+            if name not in ("share", "layout"):
+                check_range(name, value, *ranges.get(name, (0, 12)), whole=True)
+        check_range("share", self.share, 0, 0.99)
+        if self.layout not in ("ours", "paper"):
+            raise SettingError(f"layout must be ours or paper, not {self.layout!r}")
         if self.stride == 3:
             raise SettingError("stride must be 2 or 4, not 3")
 
@@ -53,6 +63,8 @@ PAPER = FreqNetSettings(
     depthwise_groups=3,
     frequency_groups=7,
     frequency_blocks=10,
+    share=0.5,  # ours: the paper gives no weights
+    layout="paper",
 )
 
 
@@ -103,20 +115,22 @@ def shrinking_trunk(settings: FreqNetSettings) -> tuple[nn.Module, nn.Sequential
     if settings.stride == 4:
         doublings = dct_doubling(4, 8), dct_doubling(8, 16), dct_doubling(16, settings.region)
         return zeroed(conv(settings.width, 16)), nn.Sequential(*doublings)
-    widths = [settings.width] * 4 + [settings.region**2]
+    channels, as_paper = settings.region**2, settings.layout == "paper"
+    widths = [channels if as_paper else settings.width] * 4 + [channels]
     *inner, last = (nn.Conv2d(inputs, outputs, 4, stride=2, padding=1) for inputs, outputs in pairwise(widths))
     layers = (layer for halving in inner for layer in (halving, nn.LeakyReLU(SLOPE)))
-    return nn.Identity(), nn.Sequential(*layers, zeroed(last))
+    return conv(settings.width, channels) if as_paper else nn.Identity(), nn.Sequential(*layers, zeroed(last))
 
 
-class FreqNet(nn.Module):
+class FreqNet(Network):
     """Figure 1. In ours, the two branches predict a correction to the DCT maps of the bicubic enlargement."""
 
+    branches = BRANCHES
+    changes_chroma = False
     std: Tensor  # of each channel, in the training pictures
 
     def __init__(self, settings: FreqNetSettings) -> None:
-        super().__init__()
-        self.settings, self.scale = settings, settings.scale
+        super().__init__(settings)
         self.align = BLOCK // self.scale
         self.context = 3 * self.align
         width, channels, stride = settings.width, settings.region**2, settings.stride
@@ -142,18 +156,26 @@ class FreqNet(nn.Module):
         height, width = image.shape[-2:]
         return enlarge(F.pad(image, (0, -width % self.align, 0, -height % self.align), mode="replicate"), self.scale)
 
-    def branches(self, enlarged: Tensor) -> dict[str, Tensor]:
-        """What SEN and FRN each add to the maps (N, R², H/32, W/32) of `enlarged`, by their names in `BRANCHES`."""
-        centred = (enlarged - 0.5).contiguous(memory_format=torch.channels_last)
-        spatial = self.shrink(self.project(self.trunk(self.shallow(centred))))
-        frequency = self.frequency(to_maps(luma(centred), self.settings.region) / self.std) * self.std
-        return {"spatial": spatial.float(), "frequency": FREQUENCY_WEIGHT * frequency}
+    def predict(self, enlarged: Tensor, branch: str) -> Tensor:
+        """What SEN ("spatial") or FRN ("frequency") would add to the maps (N, R², H/32, W/32) of `enlarged`."""
+        centred, as_paper = (
+            (enlarged - 0.5).contiguous(memory_format=torch.channels_last),
+            self.settings.layout == "paper",
+        )
+        if branch == "frequency":
+            return FREQUENCY_GAIN * self.frequency(to_maps(luma(centred), self.settings.region) / self.std) * self.std
+        maps = self.shrink(self.project(self.trunk(self.shallow(to_ycrcb(centred) if as_paper else centred)))).float()
+        return maps * self.std if as_paper else maps
 
-    def forward(self, image: Tensor, off: frozenset[str] = frozenset()) -> Tensor:
+    def weights(self, off: Collection[str] = ()) -> dict[str, float]:
+        """Of the branches that are on, in their sum. One that is alone has full weight."""
+        share, on = self.settings.share, [branch for branch in BRANCHES if branch not in off]
+        return dict(zip(on, (1 - share, share), strict=True)) if share and len(on) == 2 else dict.fromkeys(on, 1.0)
+
+    def forward(self, image: Tensor, off: Collection[str] = ()) -> Tensor:
         """Enlarge `image` (N, 3, H, W), without the branches named in `off`."""
         height, width = image.shape[-2:]
         result = self.enlarged(image)
-        terms = [term for name, term in self.branches(result).items() if name not in off]
-        if terms:
+        if terms := [weight * self.predict(result, branch) for branch, weight in self.weights(off).items()]:
             result = result + from_maps(torch.stack(terms).sum(0))
         return result[..., : self.scale * height, : self.scale * width]

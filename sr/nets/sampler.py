@@ -1,7 +1,6 @@
 """Bilinear sampling at learned offsets: SCHN's warp, and the taps of FreqNet's deformable convolution."""
 
 import os
-import shutil
 from importlib.util import find_spec
 
 import torch
@@ -10,8 +9,9 @@ from torch import Tensor
 
 from sr.imaging.resample import mix_rows
 
-# Triton comes with torch on Linux, but it needs a C compiler, which a slim container lacks.
-HAS_TRITON = find_spec("triton") is not None and any(map(shutil.which, (os.environ.get("CC", "gcc"), "clang")))
+# Triton comes with torch on Linux. Only a trial shows whether it can build the kernel, so `pick_device` may clear this.
+# ZeroGPU has no trial, as one would use up a booking.
+use_triton = find_spec("triton") is not None and not os.environ.get("SPACES_ZERO_GPU")
 
 
 def warp(features: Tensor, offsets: Tensor, keep: bool = False) -> Tensor:
@@ -20,23 +20,12 @@ def warp(features: Tensor, offsets: Tensor, keep: bool = False) -> Tensor:
     `offsets` (N, 2K, H, W) holds K maps, in pixels. The K copies come back side by side, as (N, KC, H, W), and after
     the features themselves if `keep`.
     """
-    if features.is_cuda and HAS_TRITON:
+    if features.is_cuda and use_triton:
         from sr.nets.sampler_cuda import fused_warp
 
         return fused_warp(features, offsets, keep)
-    offsets = F.pad(offsets, (0, 0, 0, 0, 2 * keep, 0))
+    offsets = torch.cat([torch.zeros_like(offsets[:, :2]), offsets], 1) if keep else offsets
     return _mix(features, *_corners(offsets))
-
-
-def warp_changes(features: Tensor, offsets: Tensor) -> Tensor:
-    """Each warped copy less the features, in one pass, and rounded only after the subtraction."""
-    indices, weights = _corners(offsets)
-    n, _, height, width = features.shape
-    frame = torch.arange(n * (height + 3) * (width + 3), dtype=torch.int32, device=features.device)
-    own = frame.view(n, 1, height + 3, width + 3)[..., 1:-2, 1:-2].expand_as(indices[0])
-    # In 256ths, which bfloat16 holds exactly, the weights sum to zero, and so a flat area gives exactly nothing.
-    b, c, d = ((weight * 256).round_() / 256 for weight in weights[1:])
-    return _mix(features, [*indices, own], [1 - b - c - d, b, c, d, torch.full_like(b, -1)])
 
 
 def _corners(offsets: Tensor) -> tuple[list[Tensor], list[Tensor]]:
@@ -60,7 +49,7 @@ def _mix(features: Tensor, indices: list[Tensor], weights: list[Tensor]) -> Tens
     """Weighted sums of pixels, by one lookup that writes the copies side by side, channels last."""
     n, _, height, width = features.shape
     # A frame of zeros, on which every sample from outside lands.
-    table = F.pad(features.permute(0, 2, 3, 1), (0, 0, 1, 2, 1, 2)).flatten(0, 2)
+    table = F.pad(features, (1, 2, 1, 2)).permute(0, 2, 3, 1).contiguous().flatten(0, 2)
     # embedding_bag has no gradient for weights narrower than float32.
     dtype = torch.float32 if weights[0].requires_grad else table.dtype
     rows, shares = (

@@ -1,7 +1,7 @@
 """SCHN, from "Blind Image Super-Resolution with Spatial Context Hallucination", section 3."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Collection, Hashable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
@@ -11,12 +11,16 @@ from torch import Tensor, nn
 
 from sr.errors import SettingError, check_range
 from sr.nets.blocks import ResBlock, activate, bounded, conv, enlarge, zeroed
+from sr.nets.network import Network
 from sr.nets.sampler import warp
 
 SMALLEST_SIDE = 6  # training never shows a pixel two opposite borders, and a thinner picture would change colour
 
 Switches = frozenset[tuple[int, int]]
 """Hallucination outputs, each as (module, map), counted from 0."""
+Strengths = Mapping[tuple[int, int], float]
+"""Of the warp, for those outputs whose strength is not 1."""
+FAST_SHARE = 5 / 8  # of the modules
 
 
 @dataclass(frozen=True)
@@ -33,10 +37,6 @@ class SCHNSettings:
             check_range(name, getattr(self, name), low, high, whole=True)
         if self.head not in ("folded", "paper"):
             raise SettingError(f"head must be folded or paper, not {self.head!r}")
-
-    @property
-    def has_maps(self) -> bool:
-        return self.modules > 0 and self.maps > 0
 
 
 class Step(NamedTuple):
@@ -70,17 +70,23 @@ class SCHModule(nn.Module):
         weight, outputs = self.offsets.weight, 2 * self.maps
         branch = torch.eye(self.maps, device=weight.device).repeat_interleave(2, 0)
         dense = torch.einsum("oiyx,ob->xobiy", weight, branch).reshape(3 * outputs, -1, 3, 1)
-        columns = F.conv2d(hidden, F.pad(dense, (0, 0, 0, 0, 0, 0, 0, -len(dense) % 8)), padding=1)
+        columns = F.conv2d(hidden, torch.cat([dense, dense.new_zeros(-len(dense) % 8, *dense.shape[1:])]), padding=1)
         left, middle, right = columns[:, : 3 * outputs].contiguous().float().chunk(3, 1)
         assert self.offsets.bias is not None
         return bounded(left[..., :-2] + middle[..., 1:-1] + right[..., 2:] + self.offsets.bias[:, None, None])
 
-    def forward(self, x: Tensor, off: frozenset[int] = frozenset()) -> Step:
-        """Eq. 7. The warped copies numbered in `off` count as zero."""
+    def forward(self, x: Tensor, off: Collection[int] = (), strengths: Mapping[int, float] | None = None) -> Step:
+        """Eq. 7. The warped copies numbered in `off` count as zero.
+
+        A map with a strength becomes its median plus that multiple of the rest. At 0 it is one shift for all pixels.
+        """
         if not self.maps:
             return Step(activate(self.fuse(x)), x[:, :0].float())
         hidden = activate(self.hidden(x))
         offsets = self.hallucinate(hidden)
+        for index, strength in (strengths or {}).items():
+            field = offsets[:, 2 * index : 2 * index + 2]
+            field.lerp_(field.flatten(2).median(2).values[..., None, None], 1 - strength)
         copies = warp(x, offsets, keep=True)
         for index in off:
             copies.unflatten(1, (1 + self.maps, -1))[:, 1 + index] = 0
@@ -125,14 +131,13 @@ class PaperHead(nn.Module):
         return head
 
 
-class SCHN(nn.Module):
+class SCHN(Network):
     """Figure 1: a convolution, a residual block and a stack of SCH modules, each with an output head."""
 
-    align = 1
-
     def __init__(self, settings: SCHNSettings) -> None:
-        super().__init__()
-        self.settings, self.scale = settings, settings.scale
+        super().__init__(settings)
+        self.maps = (settings.modules, settings.maps) if settings.modules and settings.maps else None
+        self.early_stop = math.ceil(FAST_SHARE * settings.modules)
         # Measured, not the theoretical reach of six pixels a module: most offsets are under one pixel.
         self.context = max(8, 2 * settings.modules)
         head = FoldedHead if settings.head == "folded" else PaperHead
@@ -140,16 +145,29 @@ class SCHN(nn.Module):
         self.stages = nn.ModuleList(SCHModule(settings, index) for index in range(settings.modules))
         self.heads = nn.ModuleList(head(settings.width, self.scale) for _ in range(max(1, settings.modules)))
 
+    @property
+    def switches(self) -> dict[str, frozenset[Hashable]]:
+        """`2` is the second output of every module, and `3.1` the first of the third."""
+        modules, maps = map(range, self.maps or (0, 0))
+        columns: dict[str, frozenset[Hashable]] = {f"{k + 1}": frozenset((m, k) for m in modules) for k in maps}
+        return columns | {f"{m + 1}.{k + 1}": frozenset({(m, k)}) for m in modules for k in maps}
+
     def embed(self, image: Tensor) -> Tensor:
         """The features that enter the first module."""
         return self.stem((image - 0.5).contiguous(memory_format=torch.channels_last))
 
     def steps(
-        self, features: Tensor, off: Switches = frozenset(), start: int = 0, stop: int | None = None
+        self,
+        features: Tensor,
+        off: Switches = frozenset(),
+        start: int = 0,
+        stop: int | None = None,
+        strengths: Strengths | None = None,
     ) -> Iterator[Step]:
         """Run modules `start` to `stop` − 1 on the `features` that enter the first of them."""
         for index in range(len(self.stages))[start:stop]:
-            step = self.stages[index](features, frozenset(output for module, output in off if module == index))
+            own = {output: strength for (module, output), strength in (strengths or {}).items() if module == index}
+            step = self.stages[index](features, [output for module, output in off if module == index], own)
             features = step.features
             yield step
 

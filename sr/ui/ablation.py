@@ -6,7 +6,7 @@ from itertools import product
 import gradio as gr
 from gradio.components import Component
 
-from sr.analysis.ablation import cases, sweeping
+from sr.analysis.ablation import cases, sweep_task
 from sr.inference.progress import Task
 from sr.ui import widgets
 from sr.ui.experiment import Choice, Experiment, analysed, result, study

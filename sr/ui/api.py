@@ -55,7 +55,7 @@ def add_endpoints(site: Site) -> None:
             check_pixels(
                 f"{job.source.name}: too large: it has", read_header(job.source).sizes, site.limits.result_pixels
             )
-            return degradation.degrading(job.source, seed)
+            return degradation.degrade_task(job.source, seed)
 
         return answer(picture, FORMATS["png"], work)[0]
 

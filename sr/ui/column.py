@@ -11,9 +11,9 @@ from sr.analysis.region import Region
 from sr.analysis.study import unfamiliar
 from sr.errors import SettingError, check_range
 from sr.files import read
-from sr.files.limits import Size
+from sr.files.pixels import Size
 from sr.inference.degrade import SHRINKING, STRONGEST_NOISE, WIDEST_SIGMA, Degradation
-from sr.inference.model import card_of
+from sr.models import card_of
 from sr.inference.progress import Task
 from sr.resources import examples
 from sr.ui import widgets

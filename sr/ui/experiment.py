@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from sr.analysis.region import Region
-from sr.analysis.study import Restored, Study, restoring
+from sr.analysis.study import Restored, Study, restore_task
 from sr.files import Picture, read
 from sr.inference.degrade import Degradation
 from sr.inference.options import Options

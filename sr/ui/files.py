@@ -7,13 +7,13 @@ from zipfile import ZipFile
 
 import numpy as np
 
-from sr.analysis.study import Study, restoring
+from sr.analysis.study import Study, restore_task
 from sr.errors import PictureError
 from sr.files import Format, Header, Job, Limits, Picture, check_result, format_named, format_of, read, read_header
 from sr.files.limits import pixels_in
 from sr.inference.options import Options, scaled
 from sr.inference.progress import Task, finish
-from sr.inference.upscale import upscaling
+from sr.inference.upscale import upscale_task
 from sr.ui.gpu import on_gpu
 
 SAME_FORMAT = "as the input"
@@ -57,7 +57,7 @@ def _pace(options: Options, scale: int) -> float:
 
 def measure_pace(study: Study, options: Options) -> float:
     """Seconds an input pixel on this machine, once the first run has warmed it up."""
-    return min(finish(restoring(study, options)).seconds for _ in range(2)) / study.low[..., 0].size
+    return min(finish(restore_task(study, options)).seconds for _ in range(2)) / study.low[..., 0].size
 
 
 def zipped(paths: Sequence[Path], target: Path) -> Path:

@@ -14,7 +14,7 @@ from sr.errors import PictureError, SRError
 from sr.files import read_header
 from sr.files.pixels import size_of
 from sr.imaging.dct import BLOCK
-from sr.inference.model import card_of
+from sr.models import card_of
 from sr.inference.options import scaled
 from sr.inference.progress import Task
 from sr.nets import FreqNetSettings

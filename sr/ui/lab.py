@@ -16,7 +16,7 @@ from gradio.components import Component
 from sr.errors import SettingError
 from sr.files import read_header
 from sr.files.limits import check_pixels
-from sr.inference.progress import Run, finish
+from sr.inference.progress import TaskLoop, finish
 from sr.resources import examples
 from sr.ui import links
 from sr.ui.ablation import AblationView
@@ -113,7 +113,7 @@ class Lab:
                     due = time.monotonic() + BATCH_SECONDS
                 value = make(*arguments)
                 if isinstance(value, Generator):
-                    for bar in progress_bars(run := Run(value)):
+                    for bar in progress_bars(run := TaskLoop(value)):
                         yield ready | {self.progress: bar, self.shown: dict(shown)}
                     value = run.result
                 ready[panel], shown[panel.elem_id] = gr.update(value=value), (make, arguments)

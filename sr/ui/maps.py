@@ -6,7 +6,7 @@ import gradio as gr
 from gradio.components import Component
 
 from sr.analysis.inspection import follow_warp, look_inside, with_maps
-from sr.inference.model import card_of
+from sr.models import card_of
 from sr.inference.progress import Task
 from sr.nets import SCHNSettings
 from sr.ui import widgets

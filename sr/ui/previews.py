@@ -7,7 +7,7 @@ from sr.analysis.region import Region
 from sr.files import Picture
 from sr.inference.options import Options
 from sr.inference.progress import finish
-from sr.inference.upscale import upscaling
+from sr.inference.upscale import upscale_task
 from sr.ui import widgets
 from sr.ui.experiment import first_frame
 from sr.ui.gpu import on_gpu

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from sr.catalogue import BASELINES, NETWORKS
 from sr.errors import SettingError
 from sr.files import Limits
-from sr.inference.locate import short_name
-from sr.inference.model import card_of, open_model
+from sr.models.names import short_name
+from sr.models import card_of, open_model
 from sr.inference.options import Options
 from sr.nets import SCHNSettings
 from sr.ui.store import Store

@@ -15,7 +15,7 @@ from sr.errors import ModelError, PictureError, SettingError, check_range
 from sr.files import FORMATS, Format, Header, Job, Picture, plan, read_header
 from sr.files.limits import pixels_in
 from sr.inference.jobs import Outcome, running
-from sr.inference.model import open_model
+from sr.models import open_model
 from sr.inference.options import LARGEST_SCALE, Options, scaled
 from sr.inference.progress import Task, finish
 from sr.inference.upscale import call_arguments

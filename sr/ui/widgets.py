@@ -14,7 +14,7 @@ import gradio as gr
 import numpy as np
 
 from sr.files import Picture
-from sr.files.limits import Size
+from sr.files.pixels import Size
 from sr.inference.progress import Progress, Run
 from sr.views.sheet import DENSITY, Figure
 
@@ -79,7 +79,7 @@ def table(headings: Sequence[str], rows: Sequence[Sequence[str]], caption: str =
     return {"headings": list(headings), "rows": [list(row) for row in rows], "caption": caption}
 
 
-def progress_bars(run: Run[Any]) -> Iterator[Value]:
+def progress_bars(run: TaskLoop[Any]) -> Iterator[Value]:
     """The values of a progress widget as `run` goes on: a few a second, and none for work that is over at once."""
     due = time.monotonic() + 0.3
     for progress in run:

@@ -1,1 +1,1 @@
-"""Data from `sr.analysis` as pictures. Each figure has a title, a scale with units, and a line on how to read it."""
+"""Data from `sr.analysis` as figures. A figure is a description, which the page lays out and `drawing` draws."""

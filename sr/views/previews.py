@@ -8,7 +8,7 @@ from sr.imaging.alpha import with_clean_edges
 from sr.inference.degrade import Degradation
 from sr.inference.progress import finish
 from sr.inference.tiles import Tiling, by_tiles
-from sr.views.sheet import SEQUENTIAL, coloured
+from sr.views.figure import SEQUENTIAL, Bar
 
 
 def reduced(picture: Picture, longest: int) -> Picture:
@@ -25,4 +25,4 @@ def reduced(picture: Picture, longest: int) -> Picture:
 
 def kernel_picture(degradation: Degradation) -> np.ndarray:
     kernel = degradation.kernel()[0].numpy()
-    return coloured(kernel, Normalize(0, kernel.max()), SEQUENTIAL)
+    return Bar(Normalize(0, kernel.max()), "", SEQUENTIAL).paint(kernel)

@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 
 import sr
-from sr.analysis.ablation import sweeping
+from sr.analysis.ablation import sweep_task
 from sr.analysis.inspection import follow_warp
 from sr.analysis.merging import chosen_rings
 from sr.analysis.region import Region
 from sr.analysis.spectra import basis_pattern, branch_planes, by_ring, channel_errors, channels
 from sr.analysis.study import luma_difference, psnr, study_of, unfamiliar
-from sr.inference.model import card_of
+from sr.models import card_of
 from sr.inference.options import Options
 from sr.inference.progress import finish
 
@@ -46,7 +46,7 @@ def test_a_warped_channel_follows_its_map(study):
 
 @pytest.mark.parametrize("with_truth", [True, False])
 def test_the_sweep_equals_ablating_from_the_start(study, with_truth):
-    sweep = finish(sweeping(study if with_truth else replace(study, truth=None), Options()))
+    sweep = finish(sweep_task(study if with_truth else replace(study, truth=None), Options()))
     reference = study.truth if with_truth else np.asarray(sr.upscale(study.low))
     for module, output in ((0, 0), (4, 1), (7, 1)):
         ablated = np.asarray(sr.upscale(study.low, off=f"{module + 1}.{output + 1}"))

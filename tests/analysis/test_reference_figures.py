@@ -5,7 +5,7 @@ import json
 import pytest
 
 from benchmarks.scores import SCORES, ablation_figures, merging_figures
-from sr.analysis.evaluation import evaluating, protocol_named
+from sr.analysis.evaluation import evaluate_task, protocol_named
 from sr.inference.options import Options
 from sr.inference.progress import finish
 
@@ -13,7 +13,7 @@ RECORDED = json.loads(SCORES.read_text(encoding="utf-8"))
 
 
 def evaluate(data, protocol, scale, model, name):
-    return finish(evaluating(data / "bench" / name, protocol_named(protocol, scale), {model: Options(model)}))
+    return finish(evaluate_task(data / "bench" / name, protocol_named(protocol, scale), {model: Options(model)}))
 
 
 @pytest.mark.parametrize(
@@ -51,7 +51,7 @@ def test_the_published_merging(data):
 def test_photo_is_closer_to_the_truth_than_real_esrgan_even_when_fast(data):
     peer = data / "peer" / "real-esrgan-general-x4v3"
     fast, theirs = finish(
-        evaluating(data / "bench" / "Set14", protocol_named("bicubic", 4), {"fast": Options(fast=True)}, [peer])
+        evaluate_task(data / "bench" / "Set14", protocol_named("bicubic", 4), {"fast": Options(fast=True)}, [peer])
     )
     assert theirs.psnr == pytest.approx(25.20, abs=0.01)
     assert fast.psnr > theirs.psnr + 1

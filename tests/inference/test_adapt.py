@@ -5,7 +5,7 @@ from PIL import Image
 import sr
 from sr.analysis.study import psnr
 from sr.inference.options import Options
-from sr.inference.upscale import upscaling
+from sr.inference.upscale import upscale_task
 from sr.resources import examples
 
 
@@ -38,7 +38,7 @@ def test_adapting_is_declined_with_the_reason(noise, scale, reason, photo):
 
 
 def test_adapting_can_be_stopped_between_two_steps(photo):
-    task = upscaling(sr.Degradation(shrink="antialiased", scale=2)(photo), Options(adapt=True))
+    task = upscale_task(sr.Degradation(shrink="antialiased", scale=2)(photo), Options(adapt=True))
     assert next(step for step in task if "step" in step.stage).done < 0.1
     task.close()
     assert not list(task)

@@ -7,8 +7,8 @@ import torch
 from safetensors.torch import load_file, save_file
 
 import sr
-from sr.inference.checkpoint import Coverage, load_checkpoint, read_card, save_checkpoint
-from sr.inference.locate import locate
+from sr.models.checkpoint import Coverage, load_checkpoint, read_card, save_checkpoint
+from sr.models.names import locate
 from sr.nets import SCHN, SCHNSettings
 
 # Format version 1, as released. It must open in every later version.

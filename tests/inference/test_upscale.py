@@ -14,9 +14,9 @@ import sr
 from sr.analysis.study import psnr
 from sr.catalogue import BASELINES, NETWORKS
 from sr.imaging.pixels import to_pixels, to_tensor
-from sr.inference.model import Model
+from sr.models import Model
 from sr.inference.options import Options
-from sr.inference.upscale import upscaling
+from sr.inference.upscale import upscale_task
 from sr.resources import examples
 
 
@@ -116,7 +116,7 @@ def test_the_default_precision_costs_under_a_twentieth_of_a_decibel(name, softne
 
 
 def test_a_cpu_without_bfloat16_does_not_emulate_it():
-    code = "from sr.inference.model import open_model; print(open_model('photo', 4, 'cpu').dtype)"
+    code = "from sr.models import open_model; print(open_model('photo', 4, 'cpu').dtype)"
     environment = os.environ | {"ONEDNN_MAX_CPU_ISA": "AVX2"}
     assert subprocess.check_output([sys.executable, "-c", code], env=environment, text=True).strip() == "torch.float32"
 
@@ -149,7 +149,7 @@ def test_a_result_that_is_not_finite_is_an_error(low, monkeypatch):
 
 
 def test_progress_comes_tile_by_tile_and_frame_by_frame(low):
-    steps = list(upscaling(sr.Picture((low, low)), Options("bicubic", tile=20)))
+    steps = list(upscale_task(sr.Picture((low, low)), Options("bicubic", tile=20)))
     assert [step.done for step in steps] == pytest.approx([n / 8 for n in range(1, 9)])
     assert steps[-1].stage == "frame 2 of 2: tile 4 of 4"
 

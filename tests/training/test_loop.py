@@ -16,7 +16,7 @@ from safetensors import safe_open
 from safetensors.torch import load_file
 
 import sr
-from sr.inference.checkpoint import Coverage, read_card
+from sr.models.checkpoint import Coverage, read_card
 from training.learner import Learner
 
 ROOT = Path(__file__).parents[2]

@@ -6,7 +6,7 @@ import pytest
 import torch
 
 import sr
-from sr.inference.checkpoint import Coverage, read_card, save_checkpoint
+from sr.models.checkpoint import Coverage, read_card, save_checkpoint
 from sr.nets import SCHN, SCHNSettings, build
 from sr.resources import shipped
 from training.recipes import RECIPES

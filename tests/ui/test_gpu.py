@@ -7,14 +7,14 @@ import numpy as np
 import pytest
 
 import sr
-from sr.analysis.ablation import sweeping
+from sr.analysis.ablation import sweep_task
 from sr.analysis.inspection import follow_warp, look_inside
 from sr.analysis.spectra import branch_planes
-from sr.analysis.study import restoring, study_of
+from sr.analysis.study import restore_task, study_of
 from sr.files import LOCAL
 from sr.inference.options import Options
 from sr.inference.progress import finish
-from sr.inference.upscale import upscaling
+from sr.inference.upscale import upscale_task
 from sr.ui import gpu
 from sr.ui.files import measure_pace
 

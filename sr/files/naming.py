@@ -16,14 +16,15 @@ from itertools import count
 from pathlib import Path
 
 from sr.errors import PictureError, SettingError
-from sr.files.formats import FORMATS, PICTURE_SUFFIXES, Format, format_of, format_to_write
-from sr.files.reading import is_result, read_header
+from sr.files.formats import FOREIGN_SUFFIXES, FORMATS, PICTURE_SUFFIXES, Format, format_of, format_to_write
+from sr.files.reading import origin_of, read_header
 
 
 @dataclass(frozen=True)
 class Job:
     source: Path
     target: Path
+    named: bool = False  # whether the user gave the target's very name
 
 
 def plan(
@@ -33,7 +34,7 @@ def plan(
 
     In folders, the results of `operation` (of any, if it is None) are passed over.
     """
-    if out and out.suffix.lower() in PICTURE_SUFFIXES and not os.path.isdir(out):
+    if out and out.suffix.lower() in (*PICTURE_SUFFIXES, *FOREIGN_SUFFIXES) and not os.path.isdir(out):
         return [_single_job(inputs, out, format)]
     if out and os.path.isfile(out):
         raise SettingError(f"{out} is a file, but not a picture by its name: give a picture's name or a folder")
@@ -43,20 +44,20 @@ def plan(
     }
     # `*.png` names the last run's results beside their inputs, and they are no more wanted than in a folder.
     earlier = {_identity(wish.with_stem(f"{wish.stem}-{tag}")) for wish in wishes.values()}
-    wishes = {s: wish for s, wish in wishes.items() if not (_identity(s) in earlier and is_result(s, operation))}
+    wishes = {s: wish for s, wish in wishes.items() if not (_identity(s) in earlier and _is_result(s, operation))}
     targets = _settle(wishes, tag, beside=out is None)
     return [Job(source, targets[source]) for source in wishes]
 
 
-def pictures_in(folder: Path) -> Iterator[Path]:
+def pictures_in(folder: Path, suffixes: Sequence[str] = PICTURE_SUFFIXES) -> Iterator[Path]:
     """Every file under a folder that is a picture by name and is not hidden, in the order of their names."""
-    return _walk(folder, set())
+    return _walk(folder, suffixes, set())
 
 
 def originals_in(folder: Path) -> list[Path]:
     """The pictures in a folder, less SR Lab's own results, unless there is nothing else."""
     paths = list(pictures_in(folder))
-    return [path for path in paths if not is_result(path)] or paths
+    return [path for path in paths if not origin_of(path)] or paths
 
 
 def check_not_input(target: Path, inputs: Sequence[Path]) -> None:
@@ -64,7 +65,11 @@ def check_not_input(target: Path, inputs: Sequence[Path]) -> None:
         raise SettingError(f"{target.name} is the input, which is never overwritten")
 
 
-def _walk(folder: Path, visited: set[str]) -> Iterator[Path]:
+def _is_result(path: Path, operation: str | None) -> bool:
+    return bool((origin := origin_of(path)) and operation in (None, origin.operation))
+
+
+def _walk(folder: Path, suffixes: Sequence[str], visited: set[str]) -> Iterator[Path]:
     visited.add(os.path.realpath(folder))
     try:
         paths = sorted(path for path in folder.iterdir() if not path.name.startswith("."))
@@ -73,10 +78,10 @@ def _walk(folder: Path, visited: set[str]) -> Iterator[Path]:
         return
     for path in paths:
         if not os.path.isdir(path):
-            if path.suffix.lower() in PICTURE_SUFFIXES:
+            if path.suffix.lower() in suffixes:
                 yield path
         elif os.path.realpath(path) not in visited:
-            yield from _walk(path, visited)
+            yield from _walk(path, suffixes, visited)
 
 
 def _single_job(inputs: Sequence[Path], out: Path, format: Format | None) -> Job:
@@ -85,7 +90,7 @@ def _single_job(inputs: Sequence[Path], out: Path, format: Format | None) -> Job
     if format not in (format_to_write(out), None):
         raise SettingError(f"{out.name} is not a name for a {format.label} file")
     check_not_input(out, inputs)
-    return Job(inputs[0], out)
+    return Job(inputs[0], out, named=True)
 
 
 def _sources(inputs: Sequence[Path], operation: str | None) -> list[tuple[Path, Path]]:
@@ -98,7 +103,7 @@ def _sources(inputs: Sequence[Path], operation: str | None) -> list[tuple[Path, 
             found.setdefault(os.path.realpath(given), (given, Path(given.name)))
             continue
         for path in pictures_in(given):
-            if not is_result(path, operation):
+            if not _is_result(path, operation):
                 place = Path(folders[given].name if several else "", path.relative_to(given))
                 found.setdefault(os.path.realpath(path), (path, place if place.name else Path(folders[given].name)))
     return list(found.values())
@@ -120,30 +125,22 @@ def _settle(wishes: dict[Path, Path], tag: str, *, beside: bool) -> dict[Path, P
     kinds = defaultdict(set)  # the suffixes of the sources that wish for each name
     for source, wish in wishes.items():
         kinds[_identity(wish)].add(source.suffix.lower())
-    choices = {}
+    targets, numbered = {}, []
     for source, wish in sorted(wishes.items(), key=lambda item: os.path.realpath(item[0])):
         # In the inputs' own folder, only the tag tells a result from them.
-        tagged = beside or os.path.realpath(wish.parent) == os.path.realpath(source.parent)
-        choices[source] = _names(source, wish, f"-{tag}" if tagged else "", contested=len(kinds[_identity(wish)]) > 1)
-    targets: dict[Path, Path] = {}
-    while choices:
-        for source, names in list(choices.items()):
-            target = next(names)
-            if (identity := _identity(target)) not in taken:
-                taken.add(identity)
-                targets[source] = target
-                del choices[source]
+        ending = f"-{tag}" if beside or os.path.realpath(wish.parent) == os.path.realpath(source.parent) else ""
+        # None of them keeps the plain name: it may hold the result of whichever came first, in an earlier run.
+        stem = wish.stem + (f"-{source.suffix[1:]}" if len(kinds[_identity(wish)]) > 1 and source.suffix else "")
+        targets[source] = wish.with_stem(stem + ending)
+        if (identity := _identity(targets[source])) in taken:
+            numbered.append((source, stem, ending, identity))
+        taken.add(identity)
+    numbers = defaultdict[str, Iterator[int]](lambda: count(2))  # shared by rivals, so that none starts again from 2
+    for source, stem, ending, identity in numbered:
+        names = (targets[source].with_stem(f"{stem}-{number}{ending}") for number in numbers[identity])
+        targets[source] = next(name for name in names if _identity(name) not in taken)
+        taken.add(_identity(targets[source]))
     return targets
-
-
-def _names(source: Path, wish: Path, ending: str, *, contested: bool) -> Iterator[Path]:
-    stem = wish.stem
-    # None of them keeps the plain name: it may hold the result of whichever came first, in an earlier run.
-    if contested and source.suffix:
-        stem += f"-{source.suffix[1:]}"
-    yield wish.with_stem(stem + ending)
-    for number in count(2):
-        yield wish.with_stem(f"{stem}-{number}{ending}")
 
 
 def _identity(path: Path) -> str:

@@ -1,6 +1,6 @@
-"""Writing a large AVIF as a grid of cells (ISO/IEC 23008-12, 6.6.2.3), which Pillow cannot.
+"""Writing a large or deep AVIF with its metadata, which neither library can (ISO/IEC 23008-12, 6.6.2.3).
 
-The AV1 encoder takes 40 bytes a pixel. So Pillow encodes each cell as a file of its own, and the cells' data are
+The AV1 encoder takes 40 bytes a pixel. So each cell of a grid is encoded as a file of its own, and the cells' data are
 gathered under one new index.
 """
 
@@ -12,7 +12,8 @@ from typing import BinaryIO
 
 import numpy as np
 
-from sr.files.metadata import Metadata, pack_exif
+from sr.files import exif
+from sr.files.metadata import Metadata
 from sr.files.pixels import colour_of, has_alpha, size_of
 
 _CELL_SIDE = 2048
@@ -29,23 +30,24 @@ class _Item:
     properties: tuple[bytes, ...] = ()
     references: tuple[tuple[bytes, range], ...] = ()  # each a kind, and the numbers of other items
     content_type: bytes = b""
+    hidden: bool = False
 
 
-def write_grid(file: BinaryIO, frame: np.ndarray, metadata: Metadata, encode: Encoder) -> None:
+def write(file: BinaryIO, frame: np.ndarray, metadata: Metadata, encode: Encoder) -> None:
     primary = range(_PRIMARY, _PRIMARY + 1)
-    profile = (_box(b"colr", b"prof", metadata.icc),) if metadata.icc else ()
+    profile = (box(b"colr", b"prof", metadata.icc),) if metadata.icc else ()
     items = _grid(colour_of(frame), encode, _PRIMARY, profile, ())
     if has_alpha(frame):
-        role = _box(b"auxC", bytes(4), _ALPHA)
+        role = box(b"auxC", bytes(4), _ALPHA)
         items += _grid(frame[..., -1:], encode, len(items) + 1, (role,), ((b"auxl", primary),))
-    exif = bytes(4) + pack_exif(metadata.exif_to_write()).removeprefix(b"Exif\0\0")
-    items.append(_Item(b"Exif", exif, (), ((b"cdsc", primary),)))
+    tags = bytes(4) + exif.packed(metadata.exif_to_write()).removeprefix(exif.PREFIX)
+    items.append(_Item(b"Exif", tags, (), ((b"cdsc", primary),)))
     if metadata.xmp:
         items.append(_Item(b"mime", metadata.xmp, (), ((b"cdsc", primary),), b"application/rdf+xml\0"))
 
-    brands = _box(b"ftyp", b"avif", bytes(4), b"avifmif1miaf")
+    brands = box(b"ftyp", b"avif", bytes(4), b"avifmif1miaf")
     start = len(brands) + len(_index(items, 0)) + 8
-    file.writelines([brands, _index(items, start), _box(b"mdat", *(item.data for item in items))])
+    file.writelines([brands, _index(items, start), box(b"mdat", *(item.data for item in items))])
 
 
 def _grid(
@@ -60,41 +62,42 @@ def _grid(
         cell = plane[top : top + down, left : left + across]
         coded = encode(np.pad(cell, ((0, down - cell.shape[0]), (0, across - cell.shape[1]), (0, 0)), "edge"))
         size, depth, colour, codec = (_find(coded, name) for name in (b"ispe", b"pixi", b"colr", b"av1C"))
-        cells.append(_Item(b"av01", _find(coded, b"mdat")[8:], (size, depth, colour, codec)))
+        cells.append(_Item(b"av01", _find(coded, b"mdat")[8:], (size, depth, colour, codec), hidden=True))
+    if len(cells) == 1:  # libavif refuses a grid whose cells are under 64 pixels a side
+        return [_Item(b"av01", cells[0].data, (*cells[0].properties, *properties), references)]
     layout = struct.pack(">2xBBHH", rows - 1, columns - 1, width, height)
-    size = _box(b"ispe", struct.pack(">4xII", width, height))
+    size = box(b"ispe", struct.pack(">4xII", width, height))
     its_cells = (b"dimg", range(number + 1, number + 1 + len(cells)))
     return [_Item(b"grid", layout, (size, depth, colour, *properties), (its_cells, *references)), *cells]
 
 
 def _index(items: list[_Item], start: int) -> bytes:
     """The `meta` box, for items whose data follow one another from byte `start`."""
-    properties = list(dict.fromkeys(box for item in items for box in item.properties))
+    properties = list(dict.fromkeys(part for item in items for part in item.properties))
     offsets = accumulate((len(item.data) for item in items), initial=start)
     places, entries, references, associations = [], [], [], []
     for (number, item), offset in zip(enumerate(items, _PRIMARY), offsets, strict=False):
         places.append(struct.pack(">HHHII", number, 0, 1, offset, len(item.data)))
-        hidden = item.kind == b"av01"
-        entries.append(_box(b"infe", struct.pack(">B2xBH2x4sx", 2, hidden, number, item.kind), item.content_type))
+        entries.append(box(b"infe", struct.pack(">B2xBH2x4sx", 2, item.hidden, number, item.kind), item.content_type))
         for kind, others in item.references:
-            references.append(_box(kind, struct.pack(f">HH{len(others)}H", number, len(others), *others)))
+            references.append(box(kind, struct.pack(f">HH{len(others)}H", number, len(others), *others)))
         if item.properties:
             # The top bit marks a property that a reader must understand.
-            marks = [(properties.index(box) + 1) | (box[4:8] == b"av1C") << 7 for box in item.properties]
+            marks = [(properties.index(part) + 1) | (part[4:8] == b"av1C") << 7 for part in item.properties]
             associations.append(number.to_bytes(2) + bytes([len(marks), *marks]))
-    return _box(
+    return box(
         b"meta",
         bytes(4),
-        _box(b"hdlr", bytes(8), b"pict", bytes(13)),
-        _box(b"pitm", struct.pack(">4xH", _PRIMARY)),
-        _box(b"iloc", struct.pack(">4xBxH", 0x44, len(items)), *places),  # offsets and lengths of four bytes
-        _box(b"iinf", struct.pack(">4xH", len(items)), *entries),
-        _box(b"iref", bytes(4), *references),
-        _box(b"iprp", _box(b"ipco", *properties), _box(b"ipma", struct.pack(">4xI", len(associations)), *associations)),
+        box(b"hdlr", bytes(8), b"pict", bytes(13)),
+        box(b"pitm", struct.pack(">4xH", _PRIMARY)),
+        box(b"iloc", struct.pack(">4xBxH", 0x44, len(items)), *places),  # offsets and lengths of four bytes
+        box(b"iinf", struct.pack(">4xH", len(items)), *entries),
+        box(b"iref", bytes(4), *references),
+        box(b"iprp", box(b"ipco", *properties), box(b"ipma", struct.pack(">4xI", len(associations)), *associations)),
     )
 
 
-def _box(name: bytes, *parts: bytes) -> bytes:
+def box(name: bytes, *parts: bytes) -> bytes:
     return b"".join([(8 + sum(map(len, parts))).to_bytes(4), name, *parts])
 
 

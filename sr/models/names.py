@@ -1,15 +1,17 @@
-"""From a model's name to its checkpoint: shipped, on disk, or on the Hugging Face Hub."""
+"""From a model's name to its file: shipped, on disk, or on the Hugging Face Hub."""
 
+import os
 import re
+from collections.abc import Container
 from functools import cache
 from pathlib import Path
 
 from sr.catalogue import BASELINES, NETWORKS
-from sr.errors import ModelError
+from sr.errors import ModelError, one_line
 from sr.resources import shipped
 
 FILE_NAME = "model.safetensors"
-HUB_ID = re.compile(r"(?P<repo>\w[\w.-]*/\w[\w.-]*)(?<!\.safetensors)(?:/(?P<file>.+\.safetensors))?")
+SUFFIXES = ".safetensors", ".onnx", ".pth", ".pt", ".ckpt"
 
 
 def shipped_checkpoints(name: str) -> dict[int, Path]:
@@ -23,23 +25,48 @@ def shipped_checkpoints(name: str) -> dict[int, Path]:
 def short_name(name: str) -> str:
     """A model's name without its folders. A run's checkpoint goes by the name of the run."""
     path = Path(name).absolute()
-    return path.parent.name if path.name == FILE_NAME else path.name.removesuffix(".safetensors")
+    return path.parent.name if path.name == FILE_NAME else path.stem if path.suffix.lower() in SUFFIXES else path.name
+
+
+def is_hub_id(name: str) -> bool:
+    """USER/REPO or USER/REPO/FILE. A mistyped path into a folder that exists is not worth a request to the Hub."""
+    found = re.fullmatch(r"(\w[\w.-]*)/\w[\w.-]*(/.+)?", name)
+    return found is not None and bool(found[2]) == name.endswith(SUFFIXES) and not Path(found[1]).exists()
+
+
+def unique(title: str, taken: Container[str]) -> str:
+    while title in taken:
+        title += "′"
+    return title
+
+
+def models_in(name: str) -> list[str]:
+    """The models that `name` stands for: each in a folder of them, or else itself."""
+    folder = Path(os.path.expanduser(name))  # noqa: PTH111
+    if name in (*NETWORKS, *BASELINES) or not folder.is_dir() or (folder / FILE_NAME).exists():
+        return [name]
+    paths = (path for path in sorted(folder.rglob("*")) if path.suffix.lower() in SUFFIXES and path.name[0] != ".")
+    # Of a training run's files, only one is a model.
+    found = [str(path) for path in paths if path.name == FILE_NAME or not path.with_name(FILE_NAME).exists()]
+    if not found:
+        raise ModelError(f"{name}: no model in this folder ends in {', '.join(SUFFIXES)}")
+    return found
 
 
 def locate(name: str, scale: float) -> Path:
-    """The checkpoint called `name`. Of a shipped model's, the nearest native scale from `scale` up, or the largest."""
+    """The file called `name`. Of a shipped model's, the nearest native scale from `scale` up, or the largest."""
     family, _, native = name.rpartition("-x")
     if name in NETWORKS:
         files = shipped_checkpoints(name)
         return files[next((native for native in files if native >= scale), max(files))]
     if family in NETWORKS and native.isdecimal() and int(native) in shipped_checkpoints(family):
         return shipped_checkpoints(family)[int(native)]
-    path = Path(name).expanduser()
+    path = Path(os.path.expanduser(name))  # noqa: PTH111  # pathlib's raises on an unknown user
     if path.is_dir():
         return path / FILE_NAME
-    # A mistyped path into a folder that exists is not worth a request to the Hub.
-    if (hub := HUB_ID.fullmatch(name)) and not Path(path.parts[0]).exists():
-        return download(hub["repo"], hub["file"] or FILE_NAME)
+    if is_hub_id(name):
+        user, repo, *file = name.split("/", 2)
+        return download(f"{user}/{repo}", file[0] if file else FILE_NAME)
     if path.suffix or len(path.parts) > 1 or path.exists():
         return path
     raise ModelError(f"no model is called {name!r}: use {', '.join([*NETWORKS, *BASELINES])}, a path or a Hub id")
@@ -55,8 +82,8 @@ def download(repo: str, file: str) -> Path:
     except errors.LocalEntryNotFoundError as error:
         raise ModelError(f"{repo}: not a path here, not downloaded yet, and the Hub cannot be reached") from error
     except errors.EntryNotFoundError as error:
-        raise ModelError(f"{repo}: this Hub repository has no {file}; name one as {repo}/FILE.safetensors") from error
+        raise ModelError(f"{repo}: this Hub repository has no {file}; name one as {repo}/FILE") from error
     except (errors.RepositoryNotFoundError, errors.HFValidationError) as error:
         raise ModelError(f"{repo}: no such path or Hub repository; for a private one, run `hf auth login`") from error
-    except (errors.HfHubHTTPError, OSError) as error:
-        raise ModelError(f"{repo}: the download failed ({str(error).splitlines()[0]})") from error
+    except Exception as error:  # its HTTP library's errors come through too
+        raise ModelError(f"{repo}: the download failed ({one_line(error)})") from error

@@ -9,37 +9,21 @@ import torch
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 
+from sr.atomic import whole_file
 from sr.errors import ModelError
-from sr.files import whole_file
-from sr.nets import ARCHITECTURES, Network, Settings, architecture, build
+from sr.models.devices import exclusive
+from sr.models.model import Coverage, Model
+from sr.nets import ARCHITECTURES, Network, architecture, build
 
 KEY = "sr-lab"
 VERSION = 1
 
 
 @dataclass(frozen=True)
-class Coverage:
-    """The degradations that a model was trained on."""
-
-    sigma: float = 0.0  # the widest blur, in pixels of the truth
-    noise: float = 0.0  # the strongest, on the 0–255 scale
-    jpeg: int | None = None  # the lowest quality; None if it saw no JPEG
-    resamplers: tuple[str, ...] = ("bicubic",)  # names in `FILTERS`
-
-    def __str__(self) -> str:
-        parts = [
-            f"blur up to σ {self.sigma:g}" if self.sigma else "",
-            f"noise up to {self.noise:g}" if self.noise else "",
-            f"JPEG from quality {self.jpeg}" if self.jpeg else "",
-        ]
-        return ", ".join(filter(None, parts)) or "clean pictures"
-
-
-@dataclass(frozen=True)
 class Card:
     """All that a checkpoint says of itself."""
 
-    settings: Settings
+    settings: Any  # of its architecture
     trained_on: Coverage
     provenance: dict[str, Any]  # recipe, data, steps and so on: for people to read
 
@@ -54,6 +38,15 @@ def save_checkpoint(path: Path, net: Network, trained_on: Coverage, provenance: 
         temporary.write_bytes(save(weights, {KEY: json.dumps(description)}))
 
 
+def is_guest(path: Path) -> bool:
+    """Whether the file holds someone else's weights."""
+    try:
+        with safe_open(path, "pt") as file:
+            return KEY not in (file.metadata() or {})
+    except (SafetensorError, OSError):
+        return path.suffix != ".safetensors"
+
+
 def read_card(path: Path) -> Card:
     if not path.is_file():
         raise ModelError(f"{path}: no such checkpoint")
@@ -61,7 +54,7 @@ def read_card(path: Path) -> Card:
         with safe_open(path, "pt") as file:
             metadata = file.metadata() or {}
     except (SafetensorError, OSError) as error:
-        raise ModelError(f"{path}: truncated, or not a safetensors file (pickled weights are never loaded)") from error
+        raise ModelError(f"{path}: truncated, or not a safetensors file") from error
     if KEY not in metadata:
         raise ModelError(f"{path}: a safetensors file, but not an SR Lab checkpoint")
     try:
@@ -88,6 +81,18 @@ def load_checkpoint(path: Path) -> tuple[Network, Card]:
     except RuntimeError as error:
         raise ModelError(f"{path}: the weights do not fit the network that the checkpoint describes") from error
     return net.eval().to(memory_format=torch.channels_last), card  # type: ignore[call-overload]
+
+
+def open_checkpoint(path: Path, title: str, fingerprint: str, device: torch.device, dtype: torch.dtype) -> Model:
+    net, card = load_checkpoint(path)
+    with exclusive(device):
+        net.requires_grad_(False).to(device)
+    abilities = "context", "align", "switches", "maps", "branches", "early_stop", "changes_chroma"
+    return Model(
+        *(title, net, net.scale, device, fingerprint, dtype, sum(map(torch.numel, net.parameters())), card.trained_on),
+        can_adapt=True,
+        **{name: getattr(net, name) for name in abilities},
+    )
 
 
 def _check_finite(path: Path, weights: dict[str, torch.Tensor]) -> None:
