@@ -16,6 +16,12 @@ from playwright.sync_api import Browser, Page, sync_playwright
 
 SR = [sys.executable, "-m", "sr"]
 QUIET_CHROMIUM = "--disable-gpu --disable-quic --disable-background-networking --disable-component-update"
+AT_REST = """() => {
+    const sought = '[data-state="busy"], [aria-busy], .running, .held';
+    const uploading = /Uploading/.test(document.querySelector("#sr")?.innerText);
+    return document.querySelector("#sr [data-state]") && !uploading
+        && ![...document.querySelectorAll(`#sr :is(${sought})`)].some((element) => !element.closest("[hidden]"));
+}"""
 
 
 @dataclass(frozen=True)
@@ -48,41 +54,49 @@ def _answers(url: str) -> bool:
     return False
 
 
+def find_chromium() -> str | None:
+    """The one that CHROMIUM names, or else one on the PATH."""
+    names = os.environ.get("CHROMIUM", "chromium"), "chromium-browser", "google-chrome"
+    return next(filter(None, map(shutil.which, names)), None)
+
+
 @contextmanager
 def chromium() -> Iterator[Browser]:
-    """The one that CHROMIUM names, or else the one on the PATH."""
-    found = (
-        shutil.which(name) for name in (os.environ.get("CHROMIUM", "chromium"), "chromium-browser", "google-chrome")
-    )
-    if not (path := next(filter(None, found), None)):
-        raise RuntimeError("Chromium is not on the PATH: install it, or name it in the variable CHROMIUM")
+    """The system's, or else Playwright's own."""
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=QUIET_CHROMIUM.split())
+        yield playwright.chromium.launch(executable_path=find_chromium(), args=QUIET_CHROMIUM.split())
 
 
-@contextmanager
-def redrawn(page: Page, *widgets: str) -> Iterator[None]:
-    """At the end of the block, wait until each of these widgets shows a picture other than it did at the start."""
-    # The end of a PNG file holds the checksum of its pixels.
-    shown = "id => [...document.querySelectorAll(`#${id} img[src]`)].map(image => image.src.slice(-48)).join()"
-    before = [page.evaluate(shown, widget) for widget in widgets]
-    yield
-    for widget, old in zip(widgets, before, strict=True):
-        page.wait_for_function(f"([id, old]) => ![old, ''].includes(({shown})(id))", arg=[widget, old], polling=20)
+def rest(page: Page) -> None:
+    """Wait until the tab in sight has nothing left to draw, send or run."""
+    page.wait_for_function(AT_REST, polling=20)
 
 
-def choose(page: Page, menu: str, option: str) -> None:
-    page.get_by_label(menu, exact=True).locator("visible=true").click()
-    page.get_by_role("option", name=option, exact=True).click()
+def choose(page: Page, menu: str, value: object) -> None:
+    page.get_by_label(menu, exact=True).locator("visible=true").select_option(str(value))
 
 
-def slide(page: Page, label: str, fraction: float) -> None:
-    """Click on a slider, that far along it."""
-    slider = page.get_by_label(f"range slider for {label}")
-    box = slider.bounding_box()
-    assert box is not None
-    slider.click(position={"x": fraction * box["width"], "y": box["height"] / 2})
+def enter(page: Page, label: str, text: object) -> None:
+    """Type into a box, or into the one beside a slider."""
+    box = page.get_by_role("textbox", name=label).locator("visible=true").first
+    box.fill(str(text))
+    box.press("Enter")
 
 
-def upload(page: Page, control: str, *paths: Path) -> None:
-    page.locator(f"#{control} input[type=file]").set_input_files(paths)
+def open_tab(page: Page, name: str) -> None:
+    page.get_by_role("navigation").get_by_role("button", name=name, exact=True).click()
+
+
+def upload(page: Page, panel: str, *paths: Path) -> None:
+    page.locator(f"#sr-{panel} input[type=file]").set_input_files(paths)
+
+
+if __name__ == "__main__":  # `make test` runs this, to get a Chromium if there is none
+    if not find_chromium() and shutil.which("apt-get") and os.geteuid() == 0:
+        subprocess.run(
+            "apt-get update -qq && apt-get install -y -qq chromium",
+            shell=True,
+            env=os.environ | {"DEBIAN_FRONTEND": "noninteractive"},
+        )
+    if not find_chromium():
+        subprocess.run([sys.executable, "-m", "playwright", "install", "chromium"], check=True)

@@ -58,9 +58,7 @@ def evaluate(
     overwrite: bool = False,
     device: str | torch.device | None = None,
     precision: str = "auto",
-    drive: # Our PDF's creator; or how our CSV, JSON, Markdown or LaTeX begins.
-OWN_FILE = rb'/Creator \(SR Lab\)|\A(?:set,method,|\[\s*{\s*"set"|\| Set \||\\begin{tabular}{\w+}\s*\\hline\s*Set &)'
-Driver = finish,
+    drive: Driver = finish,
 ) -> list[Row]:
     """Score models, or other tools' results, on folders of true pictures. Returns a dict for each row.
 
@@ -135,9 +133,7 @@ def figure(
     anchor: bool = False,
     overwrite: bool = False,
     device: str | torch.device | None = None,
-    drive: # Our PDF's creator; or how our CSV, JSON, Markdown or LaTeX begins.
-OWN_FILE = rb'/Creator \(SR Lab\)|\A(?:set,method,|\[\s*{\s*"set"|\| Set \||\\begin{tabular}{\w+}\s*\\hline\s*Set &)'
-Driver = finish,
+    drive: Driver = finish,
 ) -> None:
     """Write a paper's comparison to `out`, a .pdf or .png: the picture with its boxes, and each crop from each model.
 

@@ -83,7 +83,9 @@ RECIPES = {
     "schn-nf-x4": Recipe(SCHNSettings(), BLURRED, steps=13_500, rate=9e-4),
     "schn-an-x2": Recipe(SCHNSettings(scale=2), replace(NOISY, sigma=3.0), steps=7_575, rate=9e-4),
     "schn-nf-x2": Recipe(SCHNSettings(scale=2), replace(BLURRED, sigma=3.0), steps=7_975, rate=8e-4),
-    "freqnet-x4": Recipe(FreqNetSettings(share=0.05), CLEAN, steps=12_725, rate=1.3e-3, loss="coefficients"),
+    "freqnet-x4": Recipe(
+        FreqNetSettings(frequency_width=128, share=0.05), CLEAN, steps=12_725, rate=1.3e-3, loss="coefficients"
+    ),
     "schn-paper": Recipe(
         SCHNSettings(head="paper"),
         replace(BLURRED, round_chance=0.0, resamplers=Resamplers(plain=1.0)),

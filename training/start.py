@@ -41,9 +41,12 @@ def started_from(name: str, settings: Any, converted: Callable[[Any, Any], Netwo
 
 
 def converted_freqnet(source: FreqNet, wanted: FreqNetSettings) -> FreqNet:
-    """`source` with the wanted share. A frequency branch that only ever added a part starts afresh."""
-    net = FreqNet(replace(source.settings, share=wanted.share))
-    stale = ("frequency.",) if wanted.share and not source.settings.share else ()
+    """`source` with the wanted share. A frequency branch of another width, or that only added a part, starts afresh."""
+    own = source.settings
+    net = FreqNet(replace(own, share=wanted.share, frequency_width=wanted.frequency_width))
+    stale = (
+        () if (bool(own.share), own.frequency_width) == (bool(wanted.share), wanted.frequency_width) else "frequency."
+    )
     net.load_state_dict({k: v for k, v in source.state_dict().items() if not k.startswith(stale)}, strict=False)
     return net
 

@@ -136,7 +136,10 @@ def evaluate_task(folder: Path, bench: Bench) -> Task[Evaluation]:
             for method, options in bench.models.items():
                 restored = finish(restore_task(study, options))
                 series = record(method, known, restored.pixels)
-                series.seconds, series.pixels = series.seconds + restored.seconds, series.pixels + low[..., 0].size
+                series.seconds, series.pixels = (
+                    series.seconds + (restored.seconds or 0),
+                    series.pixels + low[..., 0].size,
+                )
                 series.ring_gains += 0 if plain is None else ring_gains(restored.pixels, plain, truth)
             yield Progress((index + (number + 1) / len(protocol.cells)) / len(truths), path.name)
         for method, picture in others.items():

@@ -56,7 +56,7 @@ def fitted(name: str, pixels: np.ndarray, size: Size, scale: int) -> np.ndarray:
 @dataclass(frozen=True, eq=False)
 class Restored:
     pixels: np.ndarray
-    seconds: float
+    seconds: float | None  # None for a result that was made elsewhere
     remarks: tuple[str, ...] = ()
 
 

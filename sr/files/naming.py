@@ -28,11 +28,18 @@ class Job:
 
 
 def plan(
-    inputs: Sequence[Path], out: Path | None, *, tag: str, format: Format | None, operation: str | None = None
+    inputs: Sequence[Path],
+    out: Path | None,
+    *,
+    tag: str,
+    format: Format | None,
+    operation: str | None = None,
+    always_tag: bool = False,
 ) -> list[Job]:
     """A job for each picture among the files and folders, with a target that is its own and is not an input.
 
-    In folders, the results of `operation` (of any, if it is None) are passed over.
+    In folders, the results of `operation` (of any, if it is None) are passed over. A name gains the `tag` beside
+    its input, or with `always_tag` anywhere.
     """
     if out and out.suffix.lower() in (*PICTURE_SUFFIXES, *FOREIGN_SUFFIXES) and not os.path.isdir(out):
         return [_single_job(inputs, out, format)]
@@ -45,7 +52,7 @@ def plan(
     # `*.png` names the last run's results beside their inputs, and they are no more wanted than in a folder.
     earlier = {_identity(wish.with_stem(f"{wish.stem}-{tag}")) for wish in wishes.values()}
     wishes = {s: wish for s, wish in wishes.items() if not (_identity(s) in earlier and _is_result(s, operation))}
-    targets = _settle(wishes, tag, beside=out is None)
+    targets = _settle(wishes, tag, beside=out is None or always_tag)
     return [Job(source, targets[source]) for source in wishes]
 
 

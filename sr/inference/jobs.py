@@ -10,7 +10,7 @@ from sr.errors import PictureError
 from sr.files import Job, Origin, Picture
 from sr.files.limits import pixels_in
 from sr.inference.origins import is_done
-from sr.inference.progress import Progress, Task, portion, with_remarks
+from sr.inference.progress import Progress, Task, TaskLoop, portion, with_remarks
 
 Work = Callable[[Job], Task[Picture]]
 OriginOf = Callable[[Job], Origin]  # the tag that the work would give its result
@@ -37,7 +37,11 @@ def run_jobs(
         for index, job in enumerate(jobs):
             label = job.source.name if len(jobs) == 1 else f"{index + 1} of {len(jobs)}, {job.source.name}"
             task = _prepare(job, work, origin_of, overwrite)
-            write, pixels = yield from portion(task, index / len(jobs), (index + 1) / len(jobs), label)
+            for progress in (loop := TaskLoop(portion(task, index / len(jobs), (index + 1) / len(jobs), label))):
+                while behind and behind[0].done():
+                    yield behind.pop(0).result()
+                yield progress
+            write, pixels = loop.result
             behind.append(writer.submit(write))
             while len(behind) > (pixels <= LARGEST_BEHIND):
                 yield behind.pop(0).result()

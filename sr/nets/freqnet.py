@@ -35,6 +35,7 @@ class FreqNetSettings:
     depthwise_groups: int = 1
     frequency_groups: int = 1
     frequency_blocks: int = 2
+    frequency_width: int = 0  # if 0, `width`
     # The frequency branch's weight in the sum, with each branch predicting the whole. At 0 they are parts, and are added.
     share: float = 0.0
     layout: Literal["ours", "paper"] = (
@@ -42,7 +43,7 @@ class FreqNetSettings:
     )
 
     def __post_init__(self) -> None:
-        ranges = {"region": (1, BLOCK), "width": (1, 256), "stride": (2, 4)}
+        ranges = {"region": (1, BLOCK), "width": (1, 256), "frequency_width": (0, 256), "stride": (2, 4)}
         for name, value in vars(self).items():
             if name not in ("share", "layout"):
                 check_range(name, value, *ranges.get(name, (0, 12)), whole=True)
@@ -143,6 +144,7 @@ class FreqNet(Network):
             ),
         )
         self.project, self.shrink = shrinking_trunk(settings)
+        width = settings.frequency_width or width
         self.frequency = nn.Sequential(
             *residual_groups(settings.depthwise_groups, settings.frequency_blocks, channels, groups=channels),
             conv(channels, width, 1),

@@ -1,4 +1,4 @@
-"""The page, in Gradio: one file a tab or view, and no arithmetic."""
+"""The page. Gradio serves it, with the login and the API; `routes` feeds the widgets, which lay it out."""
 
 import os
 

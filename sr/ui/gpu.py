@@ -1,57 +1,64 @@
-"""The page's one way to the networks. On ZeroGPU it leads into another process, so all that passes is pickled."""
+"""Whole files, one batch at a time. On ZeroGPU a long batch books the GPU once, and all else stays on the CPU."""
 
-import os
-import re
-from collections.abc import Callable, Generator, Iterator
+import threading
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
 import gradio as gr
+import torch
 
-from sr.catalogue import BASELINES
-from sr.errors import PictureError, SRError
+from sr.files import Job, Limits, format_of
+from sr.inference.jobs import Outcome, run_jobs
 from sr.inference.options import Options
-from sr.inference.progress import Progress, Task
+from sr.inference.progress import Progress
+from sr.inference.upscale import upscale_task
+from sr.models.devices import ZERO_GPU
 
-LONGEST_BOOKING = 120  # seconds; a longer one would be refused for most visitors
-ZERO_GPU = bool(os.environ.get("SPACES_ZERO_GPU"))
+LONG = 10  # seconds on the CPU, from which a batch is worth some of a visitor's quota
+# Seconds. A visitor without a login has 120 a day, and is refused a booking that is longer than what is left.
+SHORTEST_BOOKING, LONGEST_BOOKING = 8, 40
+GPU_GAIN = 20  # over the CPU, reading and writing included: a cautious guess
+NO_GPU = "No GPU time could be had, so this went on on the CPU, which is slower."
+
+Events = Iterator[Progress | Outcome]
+ONE_AT_A_TIME = threading.Lock()  # whoever runs a batch holds this, so that the Lab keeps a share of the machine
 
 
-def on_gpu(pixels: int, function: Callable[..., Any], subject: object, options: Options, *rest: object) -> Task[Any]:
-    """`function(subject, options, *rest)`, a plain function or a task, which puts `pixels` through a network."""
-    if options.model in BASELINES:  # not worth a visitor's GPU quota
-        events = relay(0, function, subject, replace(options, device="cpu"), *rest)
-    else:
-        events = remote(seconds_for(pixels, options), function, subject, options, *rest)
+def booking_for(cpu_seconds: float) -> int:
+    """How long to book the GPU for; 0 for not at all."""
+    return (
+        min(LONGEST_BOOKING, round(SHORTEST_BOOKING + cpu_seconds / GPU_GAIN)) if ZERO_GPU and cpu_seconds > LONG else 0
+    )
+
+
+def upscale_batch(jobs: Sequence[Job], options: Options, limits: Limits, booking: int) -> Events:
+    left = list(jobs)
     try:
-        for event in events:
-            if isinstance(event, Progress):
-                yield event
-    except gr.Error as error:  # ZeroGPU's own, such as a spent quota: it fails this file, and not the finished ones
-        raise PictureError(re.sub("<[^>]*>", "", error.message)) from error
-    if isinstance(event, SRError):
-        raise event
-    return event
+        for event in remote(booking, jobs, replace(options, device=None), limits) if booking else ():
+            if isinstance(event, Outcome):
+                left.remove(event.job)
+            yield event
+    except gr.Error:  # ZeroGPU's own: the quota is spent, or the booking ran out
+        yield Progress(1 - len(left) / len(jobs), remark=NO_GPU)
+    for event in _work(left, options, limits):
+        yield (
+            replace(event, done=1 - (1 - event.done) * len(left) / len(jobs)) if isinstance(event, Progress) else event
+        )
 
 
-def seconds_for(pixels: int, options: Options) -> int:
-    """How long to book the GPU for: generous, but short bookings are served first."""
-    return min(LONGEST_BOOKING, round(15 + pixels / 1e6 * (8 if options.ensemble else 1) + 20 * options.adapt))
+def _work(jobs: Sequence[Job], options: Options, limits: Limits) -> Events:
+    return run_jobs(jobs, lambda job: upscale_task(job.source, options, limits, format_of(job.target)), overwrite=True)
 
 
-def relay(seconds: int, function: Callable[..., Any], *arguments: object) -> Iterator[Any]:
-    """Yield the progress and then the result or error: ZeroGPU drops a return value, and an error's message."""
-    try:
-        result = function(*arguments)
-        if isinstance(result, Generator):
-            result = yield from result
-    except SRError as error:
-        result = error
-    yield result
+def booked(seconds: int, *arguments: Any) -> Events:
+    """Runs in a forked process, so all that comes and goes is pickled."""
+    torch.set_num_threads(1)  # OpenMP's threads do not survive the fork, and would be waited for
+    yield from _work(*arguments)
 
 
-remote: Callable[..., Iterator[Any]] = relay
+remote: Callable[..., Events] = booked
 if ZERO_GPU:
     import spaces
 
-    remote = spaces.GPU(duration=lambda seconds, *_: seconds)(relay)
+    remote = spaces.GPU(duration=lambda seconds, *_: seconds)(booked)

@@ -1,13 +1,18 @@
-"""Recent results, shared by the Lab's views, within a budget of bytes and for a few minutes."""
+"""Recent results, shared by the page's panels, within a budget of bytes and for a few minutes."""
 
 import pickle
 import threading
 import time
 from collections.abc import Callable, Generator, Hashable
 from functools import wraps
+from pathlib import Path
 from typing import Any, NamedTuple, TypeVar, overload
 
+from sr.files import Picture, read
+from sr.files.pixels import Size
 from sr.inference.progress import Task
+from sr.ui.widgets import png_address
+from sr.views.previews import reduced
 
 BUDGET = 256 * 2**20
 LIFETIME = 15 * 60
@@ -63,3 +68,16 @@ def _size(value: object) -> int:
     buffers: list[pickle.PickleBuffer] = []  # arrays are counted without being copied
     rest = pickle.dumps(value, 5, buffer_callback=buffers.append)
     return len(rest) + sum(memoryview(buffer).nbytes for buffer in buffers)
+
+
+@remembered
+def first_frame(path: Path) -> Picture:
+    picture = read(path)
+    return picture.with_frames(picture.frames[:1])
+
+
+@remembered
+def thumbnail(path: Path, longest: int) -> Task[tuple[str, Size]]:
+    """Its address, and the size of the whole picture."""
+    picture = yield from first_frame(path)
+    return png_address(reduced(picture, longest).rgb()), picture.size

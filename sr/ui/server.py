@@ -1,72 +1,86 @@
-"""Building the page, and serving it."""
+"""Serving the page."""
 
+import contextvars
 import os
 import signal
 import sys
-from collections.abc import Sequence
-from pathlib import Path
+import threading
+from collections.abc import Mapping, Sequence
 
 import gradio as gr
+import torch
 from starlette.middleware import Middleware
 
 from sr.files import LOCAL, SPACE
+from sr.models import ModelLike
+from sr.models.devices import ZERO_GPU
 from sr.ui.api import add_endpoints
 from sr.ui.guards import CloseRoutes, refuse_urls
-from sr.ui.lab import Lab
-from sr.ui.site import Site, model_menu
-from sr.ui.store import LIFETIME, open_store
-from sr.ui.upscale import UpscaleTab
+from sr.ui.page import Page
+from sr.ui.routes import QUEUE_LENGTH, Routes
+from sr.ui.site import Site, offers_of
+from sr.ui.store import LIFETIME, Store
+from sr.ui.visitors import Visitors
 
-STATIC = Path(__file__).parent / "static"
-SCRIPTS = "core.js", "controls.js", "panels.js", "slider.js"
-QUEUE_LENGTH = 64
+MOUNT = """
+const root = window.gradio_config.root.replace(/\\/$/, "");
+import(`${root}/sr/widgets/app.js`).then((app) => app.start(element.querySelector("#sr"), root, %s));
+"""
 
 
-def build(site: Site) -> gr.Blocks:
-    with gr.Blocks(title="SR Lab", analytics_enabled=False, fill_width=True) as page:
-        gr.HTML("<h1>SR Lab</h1><p>An upscaler that you can see into</p>", elem_id="masthead", js_on_load=None)
-        with gr.Tabs(elem_id="tabs"):
-            with gr.Tab("Lab"):
-                Lab(site, page)
-            with gr.Tab("Upscale"):
-                UpscaleTab(site)
+def build(site: Site, visitors: Visitors) -> gr.Blocks:
+    def lend_context(event: gr.EventData, request: gr.Request) -> None:
+        """ZeroGPU knows a visitor only by a request that went through Gradio's own client."""
+        visitor = visitors.get(request.username, str(event._data)[:64])
+        visitor.context = contextvars.copy_context()
+        visitor.has_context.set()
+
+    with gr.Blocks(title="SR Lab", analytics_enabled=False, fill_width=True) as blocks:
+        script = MOUNT % ("(secret) => trigger('submit', secret)" if ZERO_GPU else "() => {}")
+        holder = gr.HTML(html_template='<div id="sr"></div>', js_on_load=script, apply_default_css=False, padding=False)
+        if ZERO_GPU:
+            holder.submit(lend_context, api_visibility="private", show_progress="hidden", trigger_mode="multiple")
         add_endpoints(site)
-    return page.queue(max_size=QUEUE_LENGTH, api_open=False)
+    return blocks.queue(max_size=QUEUE_LENGTH, api_open=False)
 
 
 def serve(
+    models: Mapping[str, ModelLike] | Sequence[ModelLike] = (),
     *,
     host: str | None = None,
     port: int | None = None,
     share: bool = False,
-    auth: tuple[str, str] | None = None,
-    checkpoints: Sequence[str] = (),
+    auth: tuple[str, str] | list[tuple[str, str]] | None = None,
+    device: str | torch.device | None = None,
     lifetime: float = LIFETIME,
-) -> None:
-    """Serve until interrupted. Files are deleted `lifetime` seconds after their last use."""
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # so that the store is removed
+) -> gr.Blocks:
+    """Open the page. In a script this returns when it is interrupted; in a notebook at once, and `.close()` stops it.
+
+    Args:
+        models: whatever `upscale` takes as a model, or folders of models: a list, or a dict by the names to show.
+        auth: a user and password that visitors must log in with, or a list of such.
+        lifetime: files are deleted so many seconds after their last use.
+    """
+    where = str(device) if device else None
+    offers = offers_of([models] if isinstance(models, str | os.PathLike) else models, where)
+    if threading.current_thread() is threading.main_thread() and signal.getsignal(signal.SIGTERM) == signal.SIG_DFL:
+        signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # so that the store is removed
     refuse_urls()
-    with open_store(lifetime) as store:
-        site = Site(model_menu(checkpoints), SPACE if os.environ.get("SPACE_ID") else LOCAL, store)
-        scripts = (path.read_text(encoding="utf-8") for path in map(STATIC.joinpath, SCRIPTS))
-        build(site).launch(
-            server_name=host,
-            server_port=port,
-            share=share,
-            auth=auth,
-            max_file_size=site.limits.upload_bytes,
-            app_kwargs={"middleware": [Middleware(CloseRoutes)]},
-            theme=gr.themes.Base(
-                primary_hue="blue",
-                neutral_hue="slate",
-                spacing_size="sm",
-                font=["Inter", "system-ui", "sans-serif"],
-                font_mono=["ui-monospace", "monospace"],
-            ),
-            css=(STATIC / "page.css").read_text(encoding="utf-8"),
-            head="".join(f"<script>{script}</script>" for script in scripts),
-            footer_links=["api"],
-            run_history=False,
-            enable_monitoring=False,
-            ssr_mode=False,
-        )
+    site = Site(offers, SPACE if os.environ.get("SPACE_ID") else LOCAL, Store.open(lifetime), where)
+    visitors = Visitors(site.store)
+    blocks = build(site, visitors)
+    blocks.launch(
+        server_name=host,
+        server_port=port,
+        share=share,
+        auth=auth,
+        height=900,  # of the frame in a notebook
+        max_file_size=site.limits.upload_bytes,
+        app_kwargs={"middleware": [Middleware(CloseRoutes)], "routes": Routes(Page(site), visitors).all()},
+        theme=gr.themes.Base(neutral_hue="slate", font=["system-ui", "sans-serif"], font_mono=["monospace"]),
+        footer_links=["api"],
+        run_history=False,
+        enable_monitoring=False,
+        ssr_mode=False,
+    )
+    return blocks

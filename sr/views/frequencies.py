@@ -42,7 +42,7 @@ def channel_figure(
     images = [Image("The pattern", Bar(symmetric(pattern, percentile=100), "", "gray").paint(pattern))]
     images += [Image.of(label, values, bar) for label, values in maps.items()]
     caption = (
-        f"The pattern has {u / 2:g} periods down and {v / 2:g} across a block of {BLOCK} × {BLOCK} pixels. "
+        f"Periods of the pattern in a block of {BLOCK} × {BLOCK} pixels: {u / 2:g} down, {v / 2:g} across. "
         "Each square is a block of the picture, coloured by how much of it the block holds; blue is its negative."
     )
     caption += " There is no truth to compare with." * (truth is None)

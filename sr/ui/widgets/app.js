@@ -1,0 +1,73 @@
+// Builds the page from the server's description of it.
+import * as common from "./common.js";
+import { control } from "./controls.js";
+import { h, showTip } from "./dom.js";
+import { figure } from "./figure.js";
+import * as lab from "./lab.js";
+import { addPanel, startDrawing, status } from "./panels.js";
+import { call, connection, tell } from "./server.js";
+import { slider } from "./slider.js";
+import { controls, holds, onChange, open, site, state } from "./state.js";
+import { explained } from "./terms.js";
+import * as upscale from "./upscale.js";
+
+const WIDGETS = { ...common, ...lab, ...upscale, figure, slider, status };
+
+function build(node) {
+  if (node.type === "Text") return h(node.tag, { class: "prose" }, node.tag === "p" ? explained(node.text) : node.text);
+  if (node.type === "Control") return node.kind ? control(node) : h("span", { hidden: true, "data-key": node.key });
+  if (node.type === "Panel") {
+    if (node.widget === "asked") return null; // never shown: a widget asks for it
+    const element = h("div", { id: `sr-${node.id}`, class: `panel ${node.widget}${node.served ? " empty" : ""}` });
+    queueMicrotask(() => { // once all controls are in the page
+      const show = WIDGETS[node.widget](element, node);
+      if (node.served) addPanel(node.id, element, show);
+    });
+    return element;
+  }
+  const group = h("div", { class: node.style }, node.children.map(build));
+  const update = () => (group.hidden = !holds(node.when));
+  onChange(update);
+  update();
+  return node.summary ? h("details", {}, h("summary", {}, node.summary), group) : group;
+}
+
+function collectControls(node) {
+  if (node.type === "Control") controls[node.key] = node;
+  node.children?.forEach(collectControls);
+}
+
+function takeFiles(event, files) {
+  if (!files.length) return;
+  event.preventDefault();
+  (state.tab === "lab" ? lab.study : upscale.add)([...files]);
+}
+
+/** `lend` passes the visitor's secret through Gradio's own client, for ZeroGPU. */
+export async function start(element, root, lend) {
+  Object.assign(connection, { root, lend });
+  const style = document.head.appendChild(h("link", { rel: "stylesheet", href: `${root}/sr/widgets/page.css` }));
+  const styled = new Promise((resolve) => (style.onload = style.onerror = resolve));
+  try {
+    Object.assign(site, await (await call("site", {})).json());
+  } catch (error) {
+    element.textContent = `SR Lab could not start: ${error.message}. Reload the page.`;
+    return;
+  }
+  await styled;
+  collectControls(site.layout);
+  const refused = open();
+  // The Hub stretches its frame to the content, so nothing in it can stay in sight unless it scrolls by itself.
+  if (parent !== window) element.style.setProperty("--frame", `${Math.max(480, Math.min(screen.availHeight - 200, 1000))}px`);
+  element.classList.toggle("framed", parent !== window);
+  element.append(build(site.layout));
+  queueMicrotask(startDrawing);
+  if (refused.length) tell(`The link's value for ${refused.join(" and ")} is not valid, so the usual one is used.`, "warning");
+
+  document.addEventListener("paste", (event) => takeFiles(event, event.clipboardData.files));
+  document.addEventListener("drop", (event) => takeFiles(event, event.dataTransfer.files));
+  document.addEventListener("dragover", (event) => event.preventDefault());
+  document.addEventListener("keydown", (event) => event.key === "Escape" && showTip());
+  document.addEventListener("scroll", () => document.activeElement.matches(".term:focus-visible") || showTip(), true);
+  document.addEventListener("pointerdown", () => showTip(), true);
+}
