@@ -12,11 +12,11 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
-import sr  # isort: skip  # before torch, whose settings it makes
 import psutil
 from gradio_client import Client, handle_file
 from gradio_client.exceptions import AppError
 
+import sr
 from benchmarks.driving import served
 from benchmarks.pictures import jpeg_file
 from benchmarks.tables import publish, table
@@ -24,7 +24,7 @@ from sr.files import read
 
 CLIENTS, SECONDS, MOST_REQUESTS = 8, 120, 500  # the last is for each client
 LIFETIME = 20  # of the server's files: an hour would never end within the test
-MODELS = "photo", "freqnet", "schn-an"
+MODELS = "photo", "freqnet", "quick"
 
 
 @dataclass(frozen=True)
@@ -66,7 +66,7 @@ def is_right(exchange: Exchange) -> bool:
 
 
 def main() -> None:
-    command = [sys.executable, "-c", f"from sr.ui import serve; serve(lifetime={LIFETIME})"]
+    command = [sys.executable, "-c", f"import benchmarks, sr; sr.serve(lifetime={LIFETIME})"]
     with tempfile.TemporaryDirectory() as ours, tempfile.TemporaryDirectory() as servers:
         with served(command, TMPDIR=servers) as server, ThreadPoolExecutor(CLIENTS) as pool:
             deadline, memory, disk = time.monotonic() + SECONDS, [], []

@@ -9,13 +9,14 @@ from pathlib import Path
 import psutil
 
 from benchmarks.driving import SR
+from benchmarks.peer import Peer, to_onnx
 from benchmarks.pictures import jpeg_file
 from benchmarks.tables import publish, table
 
-RUNS = [
-    ((1264, 948), 4, "png"),
-    ((2400, 1800), 4, "png"),
-    *(((4000, 3000), *how) for how in ((4, "png"), (4, "jpeg"), (2, "png"))),
+RUNS = [  # the input's size, the model, the scale and the format
+    ((1264, 948), "photo", 4, "png"),
+    ((1264, 948), "guest", 4, "png"),
+    *(((4000, 3000), "quick", *how) for how in ((4, "png"), (4, "jpeg"), (4, "jxl"), (2, "png"))),
 ]
 
 
@@ -34,14 +35,15 @@ def measure(*arguments: object) -> tuple[float, int]:
 
 def main() -> None:
     rows = []
-    for (width, height), scale, format in RUNS:
+    for (width, height), model, scale, format in RUNS:
         with tempfile.TemporaryDirectory() as folder:
             source = jpeg_file(Path(folder, "a.jpg"), width, height)
-            seconds, peak = measure("upscale", source, "--scale", scale, "--format", format)
+            named = to_onnx(Peer(), Path(folder, "guest.onnx")) if model == "guest" else model
+            seconds, peak = measure("upscale", source, "--model", named, "--scale", scale, "--format", format)
         megapixels, bound = width * height / 1e6, 1e9 + 3 * 3 * width * height * scale**2
-        figures = f"{seconds:.1f} s", f"{seconds / megapixels:.2f} s", f"{peak / 1e9:.2f} GB", f"{bound / 1e9:.2f} GB"
-        rows.append([f"{megapixels:.1f} MP", f"×{scale}, {format.upper()}", *figures])
-    publish("memory", table(["Input", "Result", "Time, with start-up", "A megapixel", "Peak memory", "Bound"], rows))
+        figures = f"{seconds:.1f} s", f"{peak / 1e9:.2f} GB", f"{bound / 1e9:.2f} GB"
+        rows.append([f"{megapixels:.1f} MP", f"{model}, ×{scale}, {format.upper()}", *figures])
+    publish("memory", table(["Input", "Result", "Time, with start-up", "Peak memory", "Bound"], rows))
 
 
 if __name__ == "__main__":

@@ -1,59 +1,97 @@
 """How soon the Lab answers, in a real browser that shares the machine with the server: python -m benchmarks.page"""
 
 import statistics
-import time
+import sys
+import tempfile
 from collections import defaultdict
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 
 from playwright.sync_api import Page
 
-from benchmarks.driving import chromium, redrawn, served, slide
+from benchmarks.driving import chromium, enter, open_tab, rest, served
 from benchmarks.tables import publish, table
+from benchmarks.timing import CPUS
 
-VIEWS = {
-    "Hallucination maps": ("maps", "map", "warp", "heads"),
-    "Ablation": ("ablation-slider", "cases"),
-    "Frequencies": ("mosaic", "channel", "errors", "branches", "branches-slider", "merge-slider"),
-}
+VIEWS = "How it works", "Hallucination maps", "Ablation", "Frequencies", "Robustness"
+# Times each panel by the browser's clock, from the last key or click.
+WATCH = """() => {
+    window.times = {};
+    for (const type of ["keydown", "pointerup"]) addEventListener(type, () => (times = {start: performance.now()}), true);
+    new MutationObserver((changes) => changes.forEach(({target}) => {
+        if (!target.matches(".panel")) return;
+        const since = (performance.now() - times.start) / 1000;
+        if (target.matches(".stale")) times.dim ??= since;
+        else if (changes.some((change) => change.target === target && change.oldValue.includes("stale"))) times[target.id] = since;
+        if (target.id === "sr-curves" && target.querySelectorAll("circle").length >= 9) times.curve ??= since;
+    })).observe(document.getElementById("sr"), {subtree: true, attributeFilter: ["class"], attributeOldValue: true});
+    new MutationObserver(() => (times.end = (performance.now() - times.start) / 1000))
+        .observe(document.getElementById("sr-lab-status"), {attributeFilter: ["data-state"]});
+}"""
+# The server, which also adds up the time that it spends inside its networks.
+SERVER = """
+import time
+from contextlib import contextmanager
+from pathlib import Path
+from sr.tuning import tune_process
+tune_process()
+import sr
+from sr.models import Model
+running = Model.running
+@contextmanager
+def timed(self):
+    start = time.perf_counter()
+    with running(self):
+        yield
+    with Path({log!r}).open("a") as log:
+        print(0 if self.is_baseline else time.perf_counter() - start, file=log)
+Model.running = timed
+sr.serve()
+"""
 
 
-def waited(page: Page, action: Callable[[], object], *widgets: str) -> float:
-    """From the release of the pointer, by the browser's clock, until all the widgets show something new."""
-    with redrawn(page, *widgets):
-        action()
-    return page.evaluate("performance.now() - window.released") / 1000
+def timed(page: Page, log: Path, action: Callable[[], object]) -> tuple[dict[str, float], float]:
+    """When each panel came, and the networks' own seconds."""
+    log.write_text("")
+    action()
+    rest(page)
+    return page.evaluate("times"), sum(map(float, log.read_text().split()))
 
 
-def one_visit(page: Page, times: dict[str, list[float]]) -> None:
-    page.wait_for_selector("#differences img[src]")
-    page.evaluate("addEventListener('pointerup', () => window.released = performance.now(), true)")
-    release = partial(slide, page, "Blur σx", 0.8)
-    times["Releasing a slider, until the result and its scores"].append(
-        waited(page, release, "compare-slider", "differences")
-    )
-    for view, widgets in VIEWS.items():
-        times[f"Opening {view}, all figures"].append(waited(page, page.get_by_role("tab", name=view).click, *widgets))
-        if view == "Ablation":
-            page.wait_for_selector("#costs img[src]")
-            times["… and its 16-way sweep"].append(page.evaluate("performance.now() - window.released") / 1000)
-            times["Flipping a switch"].append(waited(page, page.get_by_role("switch", name="3.1").click, widgets[0]))
+def one_visit(page: Page, log: Path, found: dict[str, list[tuple[float, float]]]) -> None:
+    rest(page)
+    page.evaluate(WATCH)
+    times, networks = timed(page, log, partial(enter, page, "Blur σx", 2.5))
+    found["A change, until the old is dim"].append((times["dim"], 0))
+    found["A slider, until the result"].append((times["sr-compare-slider"], networks))
+    found["… and its scores and differences"].append((times["end"], networks))
+    for number, view in enumerate(VIEWS):
+        open_tab(page, "Compare")
+        timed(page, log, partial(enter, page, "Blur σx", 3 + number / 10))  # so that only Compare's work is remembered
+        times, networks = timed(page, log, partial(open_tab, page, view))
+        found[f"Opening {view}, to its last figure"].append((times["end"], networks))
+    found["… and its first whole curve"].append((times["curve"], 0))
 
 
 def main() -> None:
-    times = defaultdict[str, list[float]](list)
-    with chromium() as browser:
-        start = time.perf_counter()
-        with served() as server:
-            page = browser.new_page(viewport={"width": 1440, "height": 900})
-            page.goto(server.url)
-            page.wait_for_selector("#differences img[src]")
-            times["From `sr serve` to the first finished example"].append(time.perf_counter() - start)
-            for visit in range(5):  # each with a blur of its own, so that nothing is remembered
-                page.goto(f"{server.url}/?sigma_y={1 + visit / 10}")
-                one_visit(page, times)
-    rows = ([name, f"{statistics.median(seconds):.2f} s", f"{max(seconds):.2f} s"] for name, seconds in times.items())
-    publish("page", table(["", "Median", "Worst"], rows))
+    columns = []
+    for environment in CPUS.values():
+        found = defaultdict[str, list[tuple[float, float]]](list)
+        with tempfile.TemporaryDirectory() as folder, chromium() as browser:
+            command = [sys.executable, "-c", SERVER.format(log=str(log := Path(folder, "log")))]
+            with served(command, None, **environment) as server:
+                page = browser.new_page(viewport={"width": 1440, "height": 900})
+                for visit in range(3):  # each with noise of its own, so that nothing is remembered
+                    page.goto(f"{server.url}/?noise={1 + visit}")
+                    one_visit(page, log, found)
+        medians = {
+            name: [statistics.median(column) for column in zip(*pairs, strict=True)] for name, pairs in found.items()
+        }
+        columns.append(
+            {name: f"{all:.2f} s" + f" (+{all - own:.2f})" * bool(own) for name, (all, own) in medians.items()}
+        )
+    publish("page", table(["", *CPUS], ([name, *(column[name] for column in columns)] for name in columns[0])))
 
 
 if __name__ == "__main__":

@@ -19,3 +19,8 @@ def jpeg_file(path: Path, width: int, height: int, first: int = 0) -> Path:
     path.parent.mkdir(parents=True, exist_ok=True)
     Image.fromarray(collage(width, height, first)).save(path, quality=92)
     return path
+
+
+def small_files(folder: Path) -> list[Path]:
+    """200 of about 80 × 56, each of another size."""
+    return [jpeg_file(folder / f"{n}.jpg", 64 + n % 33, 48 + n % 17, 11 * n) for n in range(200)]

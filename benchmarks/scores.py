@@ -1,7 +1,8 @@
 """Score the shipped weights, and rewrite every table that shows their scores: python -m benchmarks.scores DATA
 
 DATA holds bench/Set5, bench/Set14 and bench/BSD100; and peer/, with Set14 at a quarter of its size in low/ and
-Real-ESRGAN's results for those in real-esrgan-general-x4v3/ and real-esrgan-x4plus/.
+Real-ESRGAN's results for those in real-esrgan-general-x4v3/ and real-esrgan-x4plus/; and guests/, with the
+weights of the first. LPIPS needs the extra `research`.
 """
 
 import json
@@ -14,27 +15,32 @@ from typing import Any
 import numpy as np
 
 import sr
+from benchmarks.peer import Peer
 from benchmarks.tables import ROOT, publish, table
 from sr.analysis.ablation import cases
-from sr.analysis.evaluation import Row, evaluate_task, protocol_named
+from sr.analysis.evaluation import Bench, Row, evaluate_task
+from sr.analysis.inspection import inspect_task
 from sr.analysis.merging import chosen_rings, merge_frames
-from sr.analysis.study import psnr
+from sr.analysis.protocols import Protocol, protocol_named
+from sr.analysis.scores import measure, psnr
+from sr.analysis.study import Study, restore_task
 from sr.catalogue import NETWORKS
 from sr.files import pictures_in, read
-from sr.models.checkpoint import read_card
-from sr.models.names import shipped_checkpoints
 from sr.inference.options import Options
 from sr.inference.progress import finish
+from sr.models import open_model
+from sr.models.checkpoint import read_card
+from sr.models.names import shipped_checkpoints
 
 SCORES = ROOT / "checkpoints/scores.json"  # what the tests hold the shipped weights to
 PEERS = ("real-esrgan-general-x4v3", "real-esrgan-x4plus")
 BLIND = [
     *(("table1", scale, "schn-nf", name) for scale in (4, 2) for name in ("Set5", "Set14")),
-    ("table1", 2, "schn-an", "Set5"),
     ("table2", 4, "schn-an", "Set5"),
     *(("gaussian8", 4, model, "Set5") for model in ("schn-nf", "photo")),
 ]
 ABLATED = {"schn-an": sr.Degradation(1.5, 2, noise=15), "schn-nf": sr.Degradation(2, 2)}
+WARPS = 0, 0.5, 1, 1.5
 BICUBIC = protocol_named("bicubic", 4)
 
 
@@ -46,14 +52,18 @@ def ablation_figures(data: Path, precision: str) -> dict[str, list[float]]:
     """For each model, the mean PSNR on Set5 in each of the paper's four cases."""
     figures = {}
     for model, degradation in ABLATED.items():
-        pairs = [(degradation(truth, seed), truth) for seed, truth in enumerate(truths(data / "bench/Set5"))]
+        studies = [
+            Study(degradation(truth, seed).frames[0], 4, truth)
+            for seed, truth in enumerate(truths(data / "bench/Set5"))
+        ]
+        choices = (Options(model, off=off, precision=precision) for off in cases(2).values())
         figures[model] = [
             float(
                 np.mean(
-                    [psnr(sr.upscale(low, model, off=off, precision=precision).rgb(), truth) for low, truth in pairs]
+                    [psnr(finish(restore_task(study, options)).pixels, np.asarray(study.truth)) for study in studies]
                 )
             )
-            for off in cases(2).values()
+            for options in choices
         ]
     return figures
 
@@ -72,8 +82,23 @@ def merging_figures(data: Path, precision: str) -> dict[str, list[float]]:
     return figures
 
 
+def warp_figures(data: Path, precision: str) -> dict[str, list[float]]:
+    """The mean PSNR of `schn-nf` on Set5 at each strength of the warp."""
+    options, blurred = Options("schn-nf", precision=precision), ABLATED["schn-nf"]
+    studies = [Study(blurred(truth).frames[0], 4, truth) for truth in truths(data / "bench/Set5")]
+
+    def score(study: Study, warp: float) -> float:
+        return psnr(finish(inspect_task(study, options, warp, False)).results[-1].frames[0], np.asarray(study.truth))
+
+    return {"schn-nf": [float(np.mean([score(study, warp) for study in studies])) for warp in WARPS]}
+
+
+def scored(folder: Path, protocol: Protocol, models: dict[str, Options], *more: Any) -> list[Row]:
+    return list(finish(evaluate_task(folder, Bench(protocol, models, *more))).rows())
+
+
 def psnr_on_luma(result: np.ndarray, truth: np.ndarray) -> float:
-    return BICUBIC.measure(result, truth)[0]
+    return measure(result, truth, ["psnr"], BICUBIC.luma_border)["psnr"]
 
 
 def joined(values: Iterable[float | None]) -> str:
@@ -81,7 +106,7 @@ def joined(values: Iterable[float | None]) -> str:
 
 
 def blind_row(protocol: str, scale: int, model: str, name: str, rows: list[Row]) -> list[str]:
-    ours, paper = [row.psnr for row in rows], [row.paper_psnr for row in rows if row.paper_psnr]
+    ours, paper = [row["psnr"] for row in rows], [row["paper_psnr"] for row in rows if row["paper_psnr"]]
     lead = f"{np.mean(ours) - np.mean(paper):+.2f}" if paper else ""
     return [f"`{protocol}` ×{scale}, {name}", f"`{model}`", joined(paper), joined(ours), f"{np.mean(ours):.2f}", lead]
 
@@ -90,32 +115,47 @@ def publish_blind(data: Path) -> dict[str, list[float]]:
     recorded, lines = {}, []
     for protocol, scale, model, name in BLIND:
         models = {model: Options(model, precision="fp32")}
-        rows = finish(evaluate_task(data / "bench" / name, protocol_named(protocol, scale), models))
-        recorded[f"{protocol} {scale} {model} {name}"] = [row.psnr for row in rows]
+        rows = scored(data / "bench" / name, protocol_named(protocol, scale), models)
+        recorded[f"{protocol} {scale} {model} {name}"] = [row["psnr"] for row in rows]
         lines.append(blind_row(protocol, scale, model, name, rows))
-    publish("scores-blind", table(["Protocol", "Model", "The paper", "Ours", "Our mean", "Less the paper's"], lines))
+    publish("scores-blind", table(["Protocol", "Model", "The paper", "Ours", "Our mean", "Difference"], lines))
     return recorded
 
 
 def publish_clean(data: Path) -> dict[str, list[float]]:
     exact = Options(precision="fp32")
-    models = {name: replace(exact, model=name) for name in ("bicubic", "freqnet", "photo")}
-    models |= {"photo --fast": replace(exact, fast=True), "photo --precision auto": Options()}
-    sets, found = ("Set5", "Set14", "BSD100"), {}
+    models = {name: replace(exact, model=name) for name in ("bicubic", "quick", "photo", "freqnet")}
+    models |= {
+        f"freqnet --off {off}": replace(exact, model="freqnet", off=off) for off in ("frequency", "spatial", "all")
+    }
+    models |= {f"{name} --precision auto": Options(name) for name in ("quick", "photo")}
+    sets, found = ("Set5", "Set14", "BSD100"), dict[tuple[str, str], Row]()
     for name in sets:
         more = {} if name == "BSD100" else {"photo --ensemble": replace(exact, ensemble=True)}
-        peers = [data / "peer" / peer for peer in PEERS if name == "Set14"]
-        for row in finish(evaluate_task(data / "bench" / name, BICUBIC, models | more, peers)):
-            found[Path(row.method).name, name] = row
-    cells = {key: f"{row.psnr:.2f} / {row.ssim:.4f} / {row.frm:.2f}" for key, row in found.items()}
+        found |= {(row["method"], name): row for row in scored(data / "bench" / name, BICUBIC, models | more)}
+    cells = {key: "{psnr:.2f} / {ssim:.4f} / {frm:.2f}".format_map(row) for key, row in found.items()}
     methods = dict.fromkeys(method for method, _ in found)
     publish("scores-clean", table(["", *sets], ([f"`{m}`", *(cells.get((m, s), "") for s in sets)] for m in methods)))
-    shown = {"bicubic": "bicubic", "Real-ESRGAN general-x4v3": PEERS[0], "`photo`": "photo", "`freqnet`": "freqnet"}
-    publish(
-        "scores-headline",
-        table(["", *shown], [["Set14 ×4, PSNR", *(f"{found[m, 'Set14'].psnr:.2f} dB" for m in shown.values())]]),
-    )
-    return {f"bicubic 4 {model} {name}": [row.psnr] for (model, name), row in found.items() if model in NETWORKS}
+    return {f"bicubic 4 {model} {name}": [row["psnr"]] for (model, name), row in found.items() if model in NETWORKS}
+
+
+def publish_perceptual(data: Path) -> None:
+    guest = Options(open_model(Peer(data)))
+    models = {
+        "bicubic": Options("bicubic"),
+        **{f"`{name}`": Options(name, precision="fp32") for name in ("quick", "photo", "freqnet")},
+    }
+    models |= {
+        "Real-ESRGAN general-x4v3": guest,
+        "The same with `--anchor`": replace(guest, anchor=True, precision="fp32"),
+    }
+    both = replace(BICUBIC, cells=(BICUBIC.cells[0], replace(BICUBIC.cells[0], jpeg=75)))
+    rows = scored(data / "bench/Set14", both, models, (), None, ("psnr", "lpips"))
+    lines = [
+        [name, *("{psnr:.2f} / {lpips:.3f}".format_map(row) for row in rows if row["method"] == name)]
+        for name in models
+    ]
+    publish("scores-headline", table(["Set14 ×4: PSNR ↑ / LPIPS ↓", "Clean input", "As JPEG 75"], lines))
 
 
 def publish_provenance() -> None:
@@ -133,11 +173,14 @@ def main(data: Path) -> None:
     publish_provenance()
     recorded: dict[str, Any] = {"psnr": publish_blind(data) | publish_clean(data)}
     recorded |= {"ablation": ablation_figures(data, "fp32"), "merging": merging_figures(data, "fp32")}
-    for name, headings in (("ablation", list(cases(2))), ("merging", ["As it is", "Lowest 8 × 8", "Lowest 12 × 12"])):
+    recorded |= {"warp": warp_figures(data, "fp32")}
+    titles = {"ablation": list(cases(2)), "warp": [f"Warp {warp:g}" for warp in WARPS]}
+    for name, headings in (titles | {"merging": ["As it is", "Lowest 8 × 8", "Lowest 12 × 12"]}).items():
         rows = ([f"`{key}`", *joined(figures).split()] for key, figures in recorded[name].items())
         publish(f"scores-{name}", table(["", *headings], rows))
     rounded = {part: {key: np.round(v, 3).tolist() for key, v in group.items()} for part, group in recorded.items()}
     SCORES.write_text(json.dumps(rounded, indent=1) + "\n", encoding="utf-8")
+    publish_perceptual(data)
 
 
 if __name__ == "__main__":

@@ -1,64 +1,99 @@
-"""`photo` beside Real-ESRGAN's fastest model, from bytes to bytes at ×4: python -m benchmarks.versus"""
+"""Ours beside Real-ESRGAN's fastest model, from JPEG to JPEG at ×4: python -m benchmarks.versus"""
 
-import os
-import subprocess
-import sys
-from functools import partial
+import tempfile
+from collections import deque
+from pathlib import Path
 
-# Taken before SR Lab adds its own settings, which the peer as installed does not have.
-PLAIN_ENVIRONMENT = dict(os.environ)
+import torch
 
-import sr  # noqa: E402  # isort: skip
-import numpy as np  # noqa: E402
-import torch  # noqa: E402
+from benchmarks.peer import TILE_CONTEXT, Peer
+from benchmarks.pictures import collage, jpeg_file, small_files
+from benchmarks.tables import hardware, publish, table
+from benchmarks.timing import best_time, on_each_cpu
+from sr.files import plan, read_header
+from sr.files.limits import pixels_in
+from sr.imaging.pixels import to_tensor
+from sr.inference.enlarger import Enlarger
+from sr.inference.jobs import run_jobs
+from sr.inference.options import Options
+from sr.inference.upscale import upscale_task
+from sr.models import Model, open_model
+from sr.models.devices import fastest_dtype, pick_device
 
-from benchmarks.peer import Peer, best_time  # noqa: E402
-from benchmarks.pictures import collage  # noqa: E402
-from benchmarks.tables import hardware, publish, table  # noqa: E402
-from sr.models.devices import fastest_dtype, pick_device  # noqa: E402
-from sr.inference.heap import reusing_memory  # noqa: E402
-from sr.models import Model  # noqa: E402
-from sr.inference.progress import finish  # noqa: E402
-from sr.inference.tiles import Tiling, by_tiles  # noqa: E402
-
-SIZES = (384, 256), (1200, 840)
-TILES = 96, 128, 160, 192, 256, 384
-
-
-def plain_peer(size: tuple[int, int], tile: int) -> float:
-    command = [sys.executable, "-m", "benchmarks.peer", *map(str, (*size, tile))]
-    return float(subprocess.check_output(command, env=PLAIN_ENVIRONMENT))
+SIZE = 1200, 840
+PEER_TILES = 216, 304, 432
 
 
-def tuned_peer(pixels: np.ndarray, tile: int) -> float:
-    """With our tiles, memory layout, 16-bit floats and memory settings. Its layers are not made int8."""
+def file_to_file(paths: list[Path], options: Options, runs: int = 3) -> float:
+    """Seconds a megapixel, for all that `sr upscale` does once it has started."""
+
+    def work() -> None:
+        with tempfile.TemporaryDirectory() as out:
+            jobs = plan(paths, Path(out), tag="", format=None)
+            deque(run_jobs(jobs, lambda job: upscale_task(job.source, options), brief=options.brief), maxlen=0)
+            assert all(job.target.exists() for job in jobs)
+
+    return best_time(work, runs) / sum(pixels_in(read_header(path).sizes) for path in paths) * 1e6
+
+
+def network_alone(options: Options, context: bool, runs: int = 2) -> float:
+    """Seconds a megapixel, on the tiles that it is given: with their context, or without."""
+    (model, _), frame = options.open(4), collage(*SIZE)
+    tiling, image = Enlarger(model, options).tiling(frame), to_tensor(frame).to(model.device)
+    tiles = [
+        (tiling.around(rows, SIZE[1]), tiling.around(columns, SIZE[0])) if context else (rows, columns)
+        for rows, columns in tiling.cut(range(SIZE[1]), range(SIZE[0]))
+    ]
+
+    def work() -> None:
+        with model.running():
+            for rows, columns in tiles:
+                model.net(image[..., rows.start : rows.stop, columns.start : columns.stop].contiguous()).sum().item()
+
+    return best_time(work, runs) / (SIZE[0] * SIZE[1]) * 1e6
+
+
+def tuned_peer() -> Model:
+    """With our tiles, memory layout, precision and settings of the process, and its own small context."""
     device = pick_device()
     net = Peer().to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
-    out = np.empty((4 * pixels.shape[0], 4 * pixels.shape[1], 3), np.uint8)
-    model, tiling = Model(net, device, fastest_dtype(device)), Tiling(tile, net.context)
-    with reusing_memory():
-        return best_time(lambda: finish(by_tiles(pixels, out, model, tiling, "lanczos")))
+    return Model("general-x4v3", net, 4, device, "", fastest_dtype(device), context=TILE_CONTEXT)
+
+
+def measure() -> dict[str, float]:
+    with tempfile.TemporaryDirectory() as folder:
+        large, small = [jpeg_file(Path(folder, "large.jpg"), *SIZE)], small_files(Path(folder, "small"))
+        peer, guest = tuned_peer(), open_model(Peer())
+        return {
+            "peer": min(
+                file_to_file(large, Options(peer, tile=tile), 1 + (tile == PEER_TILES[0])) for tile in PEER_TILES
+            ),
+            "quick": file_to_file(large, Options("quick"), 5),
+            "small": file_to_file(small, Options("quick")),
+            "photo": file_to_file(large, Options("photo"), 2),
+            "photo's network": network_alone(Options("photo"), context=True, runs=1),
+            "guest": file_to_file(large, Options(guest), 1),
+            "guest's network": network_alone(Options(guest), context=False, runs=1),
+            "anchored": file_to_file(large, Options(guest, anchor=True), 1),
+        }
 
 
 def main() -> None:
-    columns = []
-    for size in SIZES:
-        pixels = collage(*size)
-        peers = {
-            "general-x4v3 as installed": plain_peer(size, 0),
-            "general-x4v3 at its best tile size": min(plain_peer(size, tile) for tile in TILES),
-            "general-x4v3 tuned as ours is": min(tuned_peer(pixels, tile) for tile in TILES[3:]),
-        }
-        ours = {
-            f"`photo{flag}`": best_time(partial(sr.upscale, pixels, **options))
-            for flag, options in (("", {}), (" --fast", {"fast": True}), (" --precision fp32", {"precision": "fp32"}))
-        }
-        cells = {name: f"{seconds:.2f} s" for name, seconds in peers.items()}
-        for name, seconds in ours.items():
-            cells[name] = f"{seconds:.2f} s ({', '.join(f'{peer / seconds:.2f}×' for peer in peers.values())})"
-        columns.append(cells)
-    rows = ([name, *(column[name] for column in columns)] for name in columns[0])
-    publish("versus", table(["", *(f"{w} × {h}" for w, h in SIZES)], rows) + f"\n\nMeasured on {hardware()}.")
+    found = on_each_cpu("benchmarks.versus")
+    names = {"peer": "Real-ESRGAN general-x4v3", "quick": "`quick`", "photo": "`photo`"}
+    rows = [
+        [name, *(f"{t[key]:.2f} s" + f" ({t['peer'] / t[key]:.1f}×)" * (key != "peer") for t in found.values())]
+        for key, name in names.items()
+    ]
+    publish("versus", table(["A megapixel, JPEG to JPEG", *found], rows))
+    ratios = {
+        "200 small files, over one large, with `quick`": ("small", "quick"),
+        "`photo` from file to file, over its network on the same tiles": ("photo", "photo's network"),
+        "A guest from file to file, over its network with no context": ("guest", "guest's network"),
+        "That guest with `--anchor`, over without": ("anchored", "guest"),
+    }
+    rows = [[name, *(f"{t[a] / t[b]:.2f}" for t in found.values())] for name, (a, b) in ratios.items()]
+    publish("overheads", table(["Time a megapixel", *found], rows) + f"\n\nMeasured on {hardware()}.")
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 import os
 from pathlib import Path
 
+import benchmarks  # noqa: F401  # isort: skip  # tunes the process before torch is imported, as the commands do
 import numpy as np
 import pytest
 from hypothesis import settings
@@ -52,7 +53,8 @@ def cli(monkeypatch, capsys):
 def server(tmp_path_factory):
     """The page, with a small checkpoint added to it as `mine`."""
     from benchmarks.driving import SR, served
-    from sr.models.checkpoint import Coverage, save_checkpoint
+    from sr.models.checkpoint import save_checkpoint
+    from sr.models.model import Coverage
     from sr.nets import SCHN, SCHNSettings
 
     folder = tmp_path_factory.mktemp("server") / "mine"
@@ -60,3 +62,34 @@ def server(tmp_path_factory):
     save_checkpoint(folder / "model.safetensors", net, Coverage(), {})
     with served([*SR, "serve", "--model", str(folder)]) as running:
         yield running
+
+
+@pytest.fixture(scope="session")
+def raw():
+    """What a model itself makes of a picture, as the Lab and the scores have it."""
+    from sr.inference.options import Options
+    from sr.inference.progress import finish
+    from sr.inference.upscale import upscale_task
+
+    return lambda picture, *how, **more: np.asarray(finish(upscale_task(picture, Options(*how, raw=True, **more))))
+
+
+@pytest.fixture(scope="session")
+def lab(tmp_path_factory):
+    """Gives a function from a panel and changes of the state to its value, with no server or browser."""
+    from sr.files import LOCAL
+    from sr.ui.page import Page
+    from sr.ui.site import Site, offers_of
+    from sr.ui.store import Store
+    from sr.ui.visitors import Visitor
+
+    def opened(models=()):
+        page = Page(Site(offers_of(models, None), LOCAL, store := Store(tmp_path_factory.mktemp("store"))))
+
+        def panel(name, **state):
+            return page.whole(name, page.state(panel.visitor, state))
+
+        panel.page, panel.visitor = page, Visitor(store)
+        return panel
+
+    return opened

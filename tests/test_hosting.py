@@ -1,5 +1,6 @@
 """Uploads and downloads, against a stand-in for the Hub on the loopback address."""
 
+import ast
 import base64
 import hashlib
 import json
@@ -13,11 +14,13 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import torch
 import yaml
 from PIL import Image
 from safetensors.numpy import save
 
 import sr
+from benchmarks.peer import to_onnx
 from sr.hosting import APP, stage_space
 
 
@@ -58,6 +61,10 @@ class Hub(BaseHTTPRequestHandler):
         name, file = self.path[1:].split("/resolve/main/")
         if name not in self.server.repos:
             return self.reply(404, X_Error_Code="RepoNotFound")
+        if file == "broken.onnx" and self.command == "GET":  # hangs up half-way
+            self.send_response(200)
+            self.send_header("Content-Length", "1000")
+            return self.end_headers()
         if (content := self.server.repos[name].get(file)) is None:
             return self.reply(404, X_Error_Code="EntryNotFound")
         return self.reply(200, content, ETag=f'"{hashlib.sha256(content).hexdigest()}"', X_Repo_Commit="a" * 40)
@@ -91,10 +98,11 @@ def test_a_staged_space_is_whole(tmp_path):
     stage_space(tmp_path)
     front = yaml.safe_load((tmp_path / "README.md").read_text(encoding="utf-8").split("---")[1])
     assert (front["sdk"], front["python_version"]) == ("gradio", "3.12")
-    assert (tmp_path / front["app_file"]).read_text() == Path("app.py").read_text() == APP
-    assert (
-        len(list(tmp_path.glob("checkpoints/*.safetensors"))) == len(list(tmp_path.glob("assets/examples/*.png"))) == 6
-    )
+    assert (tmp_path / front["app_file"]).read_text() == Path("app.py").read_text() == APP.format(models={})
+    assert [len(list(tmp_path.glob(files))) for files in ("checkpoints/*.safetensors", "assets/examples/*.png")] == [
+        7,
+        6,
+    ]
     names = [
         {re.match(r"[\w-]+", line)[0] for line in (f / "requirements.txt").read_text().split()}
         for f in (tmp_path, Path())
@@ -102,6 +110,23 @@ def test_a_staged_space_is_whole(tmp_path):
     assert names[0] == names[1] | {"spaces"}
     with pytest.raises(sr.SettingError, match="not an empty folder"):
         stage_space(tmp_path)
+
+
+def test_a_staged_space_carries_its_guests(tmp_path):
+    (tmp_path / "guests").mkdir()
+    for name in ("a.onnx", "b'.pth"):
+        (tmp_path / "guests" / name).write_bytes(b"weights")
+    stage_space(space := tmp_path / "space", [str(tmp_path / "guests")])
+    named = ast.literal_eval(re.search(r"models=(.*)\)", (space / "app.py").read_text())[1])
+    assert {name: (space / path).read_bytes() for name, path in named.items()} == {"a": b"weights", "b'": b"weights"}
+    assert "spandrel" in (space / "requirements.txt").read_text()
+
+
+def test_a_guest_comes_from_the_hub(hub, tmp_path, low):
+    guest = to_onnx(torch.nn.Sequential(torch.nn.Conv2d(3, 12, 1), torch.nn.PixelShuffle(2)), tmp_path / "x2.onnx")
+    hub.repos["someone/guests"] = {"small/x2.onnx": guest.read_bytes()}
+    assert hub.run("upscale a.png -o b.png --model someone/guests/small/x2.onnx").returncode == 0
+    assert np.array_equal(Image.open(tmp_path / "b.png"), sr.upscale(low, guest))
 
 
 def test_push_creates_the_space_and_uploads_what_is_staged(hub, tmp_path):
@@ -133,10 +158,11 @@ def test_a_published_checkpoint_is_downloaded_and_then_works_offline(hub, tmp_pa
         ("someone/foreign", "1", "cannot be reached"),
         ("someone/wrong", "0", "no such path or Hub repository"),
         ("someone/foreign/other.safetensors", "0", "has no other.safetensors"),
+        ("someone/foreign/broken.onnx", "0", "the download failed"),
         ("someone/foreign", "0", "not an SR Lab checkpoint"),
     ],
 )
 def test_a_model_that_cannot_be_had_gets_a_message(hub, model, offline, message):
-    hub.repos["someone/foreign"] = {"model.safetensors": save({"w": np.ones(1)})}
+    hub.repos["someone/foreign"] = {"model.safetensors": save({"w": np.ones(1)}), "broken.onnx": bytes(1000)}
     result = hub.run(f"upscale a.png --model {model}", HF_HUB_OFFLINE=offline)
-    assert result.returncode == 2 and message in result.stderr.splitlines()[-1]
+    assert result.returncode == 2 and message in result.stderr.splitlines()[-1] and "Traceback" not in result.stderr

@@ -3,6 +3,7 @@
 import ast
 import re
 import shlex
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 import pytest
@@ -10,7 +11,17 @@ from PIL import Image
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-LAYERS = [["imaging"], ["files", "nets"], ["inference"], ["analysis"], ["views"], ["ui"], ["hosting"], ["cli"]]
+LAYERS = [
+    ["imaging"],
+    ["files", "nets"],
+    ["models"],
+    ["inference"],
+    ["analysis"],
+    ["views"],
+    ["bench", "ui"],
+    ["hosting"],
+    ["cli"],
+]
 
 
 def examples(page):
@@ -53,3 +64,23 @@ def test_imports_run_one_way():
                 assert package not in ("training", "benchmarks") and (package != "gradio" or own == "ui"), path
                 if package == "sr" and layer in height and layer != own:
                     assert height[layer] < height.get(own, -1), (path, layer)
+
+
+def test_no_module_of_files_imports_itself_by_way_of_others():
+    paths = {".".join(p.relative_to(ROOT).with_suffix("").parts): p for p in ROOT.glob("sr/files/**/*.py")}
+    imports = {
+        name.removesuffix(".__init__"): {
+            f"{node.module}.{alias.name}" if f"{node.module}.{alias.name}" in paths else node.module
+            for node in ast.walk(ast.parse(path.read_text(encoding="utf-8")))
+            if isinstance(node, ast.ImportFrom)
+            for alias in node.names
+        }
+        for name, path in paths.items()
+    }
+    assert "sr.files.picture" in TopologicalSorter(imports).static_order()  # which raises on a circle
+
+
+def test_only_the_networks_own_layers_ask_which_it_is():
+    asking = re.compile(r"isinstance\([^)]*\b(SCHN|FreqNet|Quick|Interpolation)")
+    paths = [*ROOT.glob("sr/**/*.py"), *ROOT.glob("training/*.py")]
+    assert [path.name for path in paths if asking.search(path.read_text(encoding="utf-8"))] == []

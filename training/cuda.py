@@ -11,7 +11,7 @@ def compile_blocks(objective: nn.Module, blocks: list[nn.Module]) -> None:
     torch.backends.cudnn.benchmark = True
     torch.compiler.reset()  # an ablation's earlier networks would use up the limit on recompilations
     if distance := vars(objective).get("distance"):
-        objective.distance = torch.compile(distance, dynamic=False)
+        vars(objective)["distance"] = torch.compile(distance, dynamic=False)
     for block in blocks:
         block.compile(dynamic=False)
 

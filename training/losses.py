@@ -54,7 +54,7 @@ class FreqNetLoss(nn.Module):
     def __init__(self, net: FreqNet, recipe: Recipe) -> None:
         super().__init__()
         self.net, self.normalise = net, recipe.loss != "coefficients"
-        self.branches = net.branches
+        self.branches: tuple[str, ...] = net.branches
         if recipe.frequency_only:
             self.branches = ("frequency",)
             net.requires_grad_(False).frequency.requires_grad_(True)

@@ -58,7 +58,7 @@ class Evaluation:
         """Means over the pictures, each with its difference in PSNR from the first method's; or each picture's."""
         protocol, methods = self.bench.protocol, list(dict.fromkeys(method for method, _ in self.series))
         for (method, cell), series in sorted(self.series.items(), key=lambda item: methods.index(item[0][0])):
-            head = {"set": self.name, "method": method, "degradation": str(cell or UNCHECKED)}
+            head: Row = {"set": self.name, "method": method, "degradation": str(cell or UNCHECKED)}
             head |= {name: cell and getattr(cell, name) for name in ("sigma_x", "sigma_y", "noise", "jpeg")}
             if per_picture:
                 yield from (head | {"picture": p} | s for p, s in zip(series.pictures, series.scores, strict=True))

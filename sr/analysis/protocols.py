@@ -22,7 +22,7 @@ class Damage:
 
     def at(self, degradation: Degradation, value: float) -> Degradation:
         setting = (None if value == NO_JPEG else round(value)) if self.fields == ("jpeg",) else value
-        return replace(degradation, **dict.fromkeys(self.fields, setting))  # type: ignore[arg-type]
+        return replace(degradation, **dict.fromkeys(self.fields, setting))
 
     def of(self, degradation: Degradation) -> float:
         values = [getattr(degradation, name) for name in self.fields]

@@ -65,7 +65,9 @@ def name_unreadable(inputs: Sequence[Path]) -> None:
             )
 
 
-def work_through(jobs: Sequence["Job"], work: "Work", origin_of: "OriginOf", overwrite: bool) -> None:
+def work_through(
+    jobs: Sequence["Job"], work: "Work", origin_of: "OriginOf", overwrite: bool, brief: bool = False
+) -> None:
     """Do this process's share of the jobs, sum up, and exit with 1 if any failed."""
     from sr.inference.jobs import run_jobs
     from sr.inference.processes import gather, own_share, rank
@@ -74,7 +76,7 @@ def work_through(jobs: Sequence["Job"], work: "Work", origin_of: "OriginOf", ove
         raise PictureError("no pictures found; hidden files and this command's own results are passed over")
     outcomes, first = [], rank() == 0
     with progress_bar(first) as show:
-        for event in run_jobs(own_share(jobs), work, origin_of, overwrite):
+        for event in run_jobs(own_share(jobs), work, origin_of, overwrite, brief):
             if isinstance(event, Progress):
                 show(event)
                 continue

@@ -24,10 +24,8 @@ _XMP_ATTACHMENTS = {
     r"G?Camera:(?:MotionPhoto|MicroVideo)": "the video",
     r"xmpNote:HasExtendedXMP": "the extended XMP",
 }
-_XMP_PIXELS = (  # across, and down
-    r"tiff:ImageWidth|exif:PixelXDimension|stDim:w|GPano:\w+(?:Width|Left)Pixels",
-    r"tiff:ImageLength|exif:PixelYDimension|stDim:h|GPano:\w+(?:Height|Top)Pixels",
-)
+_XMP_SIDES = r"tiff:ImageWidth|exif:PixelXDimension", r"tiff:ImageLength|exif:PixelYDimension"
+_XMP_LENGTHS = r"stDim:w|GPano:\w+(?:Width|Left)Pixels", r"stDim:h|GPano:\w+(?:Height|Top)Pixels"
 
 
 class Origin(NamedTuple):
@@ -83,7 +81,7 @@ class Metadata:
         return replace(
             self,
             exif=self.exif and exif.resized(self.exif, *new[0]),
-            xmp=self.xmp and _xmp_resized(self.xmp, ratios),
+            xmp=self.xmp and _xmp_resized(self.xmp, new[0], ratios),
             dpi=self.dpi and (self.dpi[0] * ratios[0], self.dpi[1] * ratios[1]),
             software="",
             durations=self.durations[: len(new)] if len(new) > 1 else (),
@@ -137,6 +135,10 @@ def _xmp_without(xmp: bytes, names: str) -> bytes:
     return re.sub(f"{attribute}|{element}".encode(), b"", xmp, flags=re.DOTALL)
 
 
-def _xmp_resized(xmp: bytes, ratios: tuple[float, float]) -> bytes:
-    pattern = r"""((?:({})|{})(?:\s*=\s*["']|>)\s*)(\d{{1,10}})""".format(*_XMP_PIXELS).encode()
-    return re.sub(pattern, lambda found: found[1] + b"%d" % round(int(found[3]) * ratios[not found[2]]), xmp)
+def _xmp_resized(xmp: bytes, size: Size, ratios: tuple[float, float]) -> bytes:
+    def new(found: re.Match[bytes]) -> bytes:
+        axis = not (found[2] or found[4])
+        return found[1] + b"%d" % (size[axis] if found[2] or found[3] else round(int(found[6]) * ratios[axis]))
+
+    names = "|".join(f"({names})" for names in (*_XMP_SIDES, *_XMP_LENGTHS))
+    return re.sub(rf"""((?:{names})(?:\s*=\s*["']|>)\s*)(\d{{1,10}})""".encode(), new, xmp)

@@ -7,7 +7,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from sr.imaging.pixels import LUMA_WEIGHTS, cell_filter, luma
-from sr.imaging.resample import resize
+from sr.imaging.resample import Filter, resize
 
 GRAIN_ROUNDS = 3
 GRAIN_REACH = 6  # input pixels, beyond which the rounds change under a grey level
@@ -27,21 +27,18 @@ def limit_chroma(cells: Tensor, image: Tensor) -> Tensor:
             length = extremes.shape[dim] - step
             extremes = torch.maximum(extremes.narrow(dim, 0, length), extremes.narrow(dim, step, length))
     most, least = extremes.chunk(2, 1)
-    margin, flat = (most + least) / 2, cells.contiguous().view(-1, cells[0, 0, 0].numel())
-    bilinear, lumas = cell_filter("bilinear", cells.shape[3], cells.device), _lumas(cells.shape[3], cells.device)
+    margin, scale = (most + least) / 2, cells.shape[3]
+    planes, bilinear = cells.flatten(3).contiguous().permute(0, 3, 1, 2), cell_filter("bilinear", scale, cells.device)
     bounds = (F.pad(bound, (1, 1, 1, 1), mode="replicate") for bound in (-least - margin, most + margin))
-    low, high = (
-        F.conv2d(bound.contiguous(memory_format=torch.channels_last), bilinear).permute(0, 2, 3, 1).reshape(flat.shape)
-        for bound in bounds
-    )
-    grey = flat @ lumas
-    return flat.sub_(grey).clamp_(low, high).add_(grey).view(cells.shape)
+    low, high = (F.conv2d(bound.contiguous(memory_format=torch.channels_last), bilinear) for bound in bounds)
+    grey = F.conv2d(planes, _lumas(scale, cells.device))
+    return planes.sub_(grey).clamp_(low, high).add_(grey).permute(0, 2, 3, 1).unflatten(3, cells.shape[3:])
 
 
 @cache
 def _lumas(scale: int, device: torch.device) -> Tensor:
-    """The matrix that gives each value of a cell the luma of its pixel."""
-    return torch.kron(torch.eye(scale**2), torch.tensor(LUMA_WEIGHTS)[:, None].repeat(1, 3)).to(device)
+    """The 1 × 1 convolution that gives each value of a cell the luma of its pixel."""
+    return torch.kron(torch.eye(scale**2), torch.tensor([LUMA_WEIGHTS] * 3))[..., None, None].to(device)
 
 
 def with_grain(result: Tensor, image: Tensor, share: float) -> Tensor:
@@ -49,7 +46,9 @@ def with_grain(result: Tensor, image: Tensor, share: float) -> Tensor:
     image, restored = image.to(result.device), result.clamp(0, 1)
     # One round gives back only part of a point of light, as shrinking what was enlarged blurs it.
     for _ in range(GRAIN_ROUNDS):
-        restored = (restored + resize(image - resize(restored, *image.shape[2:]), *result.shape[2:])).clamp_(0, 1)
+        restored = (
+            restored + resize(image - resize(restored, image.shape[2], image.shape[3], "box"), *result.shape[2:])
+        ).clamp_(0, 1)
     return result.clamp(0, 1).lerp_(restored, share)
 
 
@@ -57,12 +56,9 @@ def anchored(result: Tensor, faithful: Tensor, scale: int) -> Tensor:
     """`result` with the coarse frequencies of `faithful`: all that a Gaussian of half an input pixel lets through."""
     result = result.clamp(0, 1)
     difference = faithful.to(result.device).clamp(0, 1).sub_(result)
-    reach = ANCHOR_REACH * scale * 3 // 4 + 1
-    bell = torch.exp(-2 * (torch.arange(-reach, reach + 1, device=result.device) / scale) ** 2)
-    # Rows as channels: a depth-wise convolution of three channels would leave most of the processor idle.
-    for dim in (2, 3):
-        padded = F.pad(difference, (reach, reach, 0, 0) if dim == 3 else (0, 0, reach, reach), mode="replicate")
-        difference = torch.zeros_like(difference)
-        for shift, weight in enumerate((bell / bell.sum()).tolist()):
-            difference.add_(padded.narrow(dim, shift, result.shape[dim]), alpha=weight)
-    return result.add_(difference)
+    return result.add_(resize(difference, result.shape[2], result.shape[3], _bell(scale)))
+
+
+@cache
+def _bell(scale: int) -> Filter:
+    return Filter(lambda t: torch.exp(-2 * (t / scale) ** 2) * (t.abs() <= 1.5 * scale), 1.5 * scale + 1)

@@ -79,17 +79,17 @@ def mix_rows(table: Tensor, indices: Tensor, weights: Tensor) -> Tensor:
     return F.embedding_bag(indices, table, per_sample_weights=weights, mode="sum")
 
 
-def resample(image: Tensor, rows: Axis, columns: Axis, kernel: str) -> Tensor:
+def resample(image: Tensor, rows: Axis, columns: Axis, kernel: str | Filter) -> Tensor:
     """The result is channels-last."""
-    pixels = image.permute(0, 2, 3, 1)
+    pixels, kernel = image.permute(0, 2, 3, 1), FILTERS[kernel] if isinstance(kernel, str) else kernel
     passes = [(1, rows), (2, columns)]
     # The pass over columns transposes the picture, so it goes where the picture is smaller.
     for dim, axis in passes if rows.new < rows.old else reversed(passes):
         lines = pixels.movedim(dim, 0)
-        mixed = mix_rows(lines.flatten(1).contiguous(), *taps(axis, FILTERS[kernel], image.device))
+        mixed = mix_rows(lines.flatten(1).contiguous(), *taps(axis, kernel, image.device))
         pixels = mixed.unflatten(1, lines.shape[1:]).movedim(0, dim)
     return pixels.contiguous().permute(0, 3, 1, 2)
 
 
-def resize(image: Tensor, height: int, width: int, kernel: str = "bicubic") -> Tensor:
+def resize(image: Tensor, height: int, width: int, kernel: str | Filter = "bicubic") -> Tensor:
     return resample(image, Axis(image.shape[2], height), Axis(image.shape[3], width), kernel)

@@ -1,5 +1,6 @@
 """What is done to each tile, and how large the tiles are."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
@@ -43,11 +44,15 @@ class Enlarger:
         neutral = model.changes_chroma and not options.raw
         if neutral and not (options.ensemble or self.anchor or options.denoise < 1):
             return corrections.limit_chroma(model.cells(image, **self.arguments), image)
-        run = partial(model, **self.arguments)
+        run: Callable[[Tensor], Tensor] = partial(model, **self.arguments)
         result = ensemble(run, model.align, image) if options.ensemble else run(image)
         if self.anchor:
             faithful = from_cells(corrections.limit_chroma(self.anchor.cells(image), image))
-            faithful = faithful if faithful.shape == result.shape else resize(faithful, *result.shape[2:], "lanczos")
+            faithful = (
+                faithful
+                if faithful.shape == result.shape
+                else resize(faithful, result.shape[2], result.shape[3], "lanczos")
+            )
             result = corrections.anchored(result, faithful, model.scale)
         if options.denoise < 1:
             result = corrections.with_grain(result, image, 1 - options.denoise)

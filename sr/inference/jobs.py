@@ -1,20 +1,27 @@
 """Working through many files: one that fails does not stop the rest, and a rerun goes on where the last one stopped."""
 
-from collections.abc import Callable, Iterator, Sequence
+import threading
+from collections import deque
+from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from typing import Literal
 
+import torch
+
 from sr.errors import PictureError
-from sr.files import Job, Origin, Picture
+from sr.files import Job, Origin, Picture, read_header
 from sr.files.limits import pixels_in
 from sr.inference.origins import is_done
-from sr.inference.progress import Progress, Task, TaskLoop, portion, with_remarks
+from sr.inference.progress import Progress, Task, TaskLoop, finish, portion, with_remarks
 
 Work = Callable[[Job], Task[Picture]]
 OriginOf = Callable[[Job], Origin]  # the tag that the work would give its result
 
+SMALL = 160**2  # pixels of an input, under which it cannot keep several cores busy
+MOST_SIDE_BY_SIDE = 4  # more threads would only wait for Python's lock
 LARGEST_BEHIND = 32 * 10**6  # pixels; a larger result is written before the next is begun, which bounds the memory
 
 
@@ -26,35 +33,69 @@ class Outcome:
 
 
 def run_jobs(
-    jobs: Sequence[Job], work: Work, origin_of: OriginOf | None = None, overwrite: bool = False
-) -> Iterator[Progress | Outcome]:
+    jobs: Sequence[Job], work: Work, origin_of: OriginOf | None = None, overwrite: bool = False, brief: bool = False
+) -> Generator[Progress | Outcome, None, None]:
     """Write what `work` makes of each job. Yields the progress of the whole, and each job's outcome, in order.
 
-    One result is written while the next is computed.
+    One result is written while the next is computed. If the work is `brief`, which is to say one pass on the CPU,
+    small pictures are done side by side, each on its own share of the cores.
     """
-    with ThreadPoolExecutor(1) as writer:
-        behind: list[Future[Outcome]] = []
+    count = min(MOST_SIDE_BY_SIDE, torch.get_num_threads(), len(jobs)) if brief else 1
+    with _workers(max(1, count)) as workers:
+        behind = deque[Future[Outcome]]()
         for index, job in enumerate(jobs):
             label = job.source.name if len(jobs) == 1 else f"{index + 1} of {len(jobs)}, {job.source.name}"
             task = _prepare(job, work, origin_of, overwrite)
-            for progress in (loop := TaskLoop(portion(task, index / len(jobs), (index + 1) / len(jobs), label))):
-                while behind and behind[0].done():
-                    yield behind.pop(0).result()
-                yield progress
-            write, pixels = loop.result
-            behind.append(writer.submit(write))
-            while len(behind) > (pixels <= LARGEST_BEHIND):
-                yield behind.pop(0).result()
+            if count > 1 and _is_small(job):
+                yield Progress(index / len(jobs), label)
+                last_step, room = partial(_to_the_end, task), 2 * count
+            else:
+                for progress in (loop := TaskLoop(portion(task, index / len(jobs), (index + 1) / len(jobs), label))):
+                    while behind and behind[0].done():
+                        yield behind.popleft().result()
+                    yield progress
+                last_step, room = loop.result[0], int(loop.result[1] <= LARGEST_BEHIND)
+            behind.append(workers.submit(last_step))
+            while len(behind) > room:
+                yield behind.popleft().result()
         yield from (future.result() for future in behind)
 
 
-def _prepare(
-    job: Job, work: Work, origin_of: OriginOf | None, overwrite: bool
-) -> Task[tuple[Callable[[], Outcome], int]]:
+@contextmanager
+def _workers(count: int) -> Iterator[ThreadPoolExecutor]:
+    """Threads that divide torch's between them."""
+    threads, all_started, workers = torch.get_num_threads(), threading.Barrier(count), ThreadPoolExecutor(count)
+
+    def take_a_share(_: int) -> None:
+        torch.get_num_threads()  # a thread's first call takes the process's setting, and would undo its own
+        all_started.wait()
+        torch.set_num_threads(threads // count)
+
+    try:
+        if count > 1:
+            list(workers.map(take_a_share, range(count)))
+            torch.set_num_threads(threads)  # which is also what threads that start later get
+        yield workers
+    finally:
+        workers.shutdown(cancel_futures=True)
+
+
+def _is_small(job: Job) -> bool:
+    try:
+        return pixels_in(read_header(job.source).sizes) < SMALL
+    except PictureError:  # its job will say why
+        return True
+
+
+def _to_the_end(task: Task[tuple[partial[Outcome], int]]) -> Outcome:
+    return finish(task)[0]()
+
+
+def _prepare(job: Job, work: Work, origin_of: OriginOf | None, overwrite: bool) -> Task[tuple[partial[Outcome], int]]:
     """What is left to do once the result is computed, and how many pixels that holds on to."""
     try:
         yield Progress(0)
-        if is_done(job, origin_of and origin_of(job), overwrite):
+        if is_done(job, lambda: origin_of and origin_of(job), overwrite):
             return partial(Outcome, job, "kept"), 0
         picture, remarks = yield from with_remarks(work(job))
         yield Progress(1, "writing")
@@ -65,7 +106,7 @@ def _prepare(
 
 def _write(job: Job, picture: Picture, remarks: tuple[str, ...], overwrite: bool) -> Outcome:
     try:
-        if is_done(job, picture.metadata.origin, overwrite):  # a file may have come during the work
+        if is_done(job, lambda: picture.metadata.origin, overwrite):  # a file may have come during the work
             return Outcome(job, "kept")
         return Outcome(job, "written", (*remarks, *picture.write(job.target)))
     except PictureError as error:

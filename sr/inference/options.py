@@ -52,6 +52,11 @@ class Options:
         """What a result's name gains when it lies beside its input."""
         return f"w{self.width}" if self.width else f"x{self.factor:g}"
 
+    @property
+    def brief(self) -> bool:
+        """Whether a small picture takes one short pass, on the CPU."""
+        return not (self.ensemble or self.adapt) and self.open(self.factor)[0].device.type == "cpu"
+
     def scale_for(self, name: str, size: Size) -> float:
         if self.width is None:
             return self.factor

@@ -1,6 +1,7 @@
 """Where a result came from, and what that means for a file that lies in its way."""
 
 import os
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -20,11 +21,11 @@ def source_fingerprint(source: Path | Picture) -> str:
         raise PictureError(f"{source.name}: {error.strerror}") from error
 
 
-def is_done(job: Job, wanted: Origin | None, overwrite: bool) -> bool:
+def is_done(job: Job, its_origin: Callable[[], Origin | None], overwrite: bool) -> bool:
     """Whether the job's result is there already. Raises if another file is, which may not be replaced."""
     if not os.path.lexists(job.target):
         return False
-    found = origin_of(job.target)
+    wanted, found = its_origin(), origin_of(job.target)
     if overwrite and (found or job.named):
         return False
     if found is None:

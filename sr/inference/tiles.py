@@ -98,7 +98,8 @@ def _fill(
         return
     result = from_cells(result) if result.ndim == 6 else result
     if native:
-        result = result[(..., *_slices([range(factor * span.start, factor * span.stop) for span in inside]))]
+        rows, columns = (slice(factor * span.start, factor * span.stop) for span in inside)
+        result = result[..., rows, columns]
     elif all(wanted):
         # A picture that wraps is resampled as the middle one of many copies, so that the filter meets no border.
         before, copies = (tiling.context, 2 * tiling.context + 1) if tiling.wrap else (0, 1)

@@ -73,7 +73,7 @@ def _trial(device: torch.device) -> str:
         torch.default_generator.manual_seed(0)
         net, image = SCHN(SCHNSettings(scale=2, modules=2, width=16)), torch.rand(1, 3, 24, 24)
         for weight in net.parameters():
-            weight += 0.03 * torch.randn_like(weight)
+            weight.add_(0.03 * torch.randn_like(weight))
         expected = net(image)
         try:
             result = _run_on(device, net, image)

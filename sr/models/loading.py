@@ -1,6 +1,7 @@
 """From whatever names a model to a `Model`."""
 
 import os
+import zipfile
 from collections.abc import Callable
 from dataclasses import replace
 from functools import lru_cache
@@ -19,7 +20,7 @@ from sr.models.model import Model
 from sr.models.module import open_callable
 from sr.models.names import locate, short_name
 from sr.models.onnx import open_onnx
-from sr.models.spandrel import open_weights
+from sr.models.spandrel import has_spandrel, open_weights
 
 ModelLike = str | os.PathLike[str] | Model | Callable[[Tensor], Tensor]
 
@@ -51,6 +52,14 @@ def _opened(path: Path, title: str, fingerprint: str, device: str | None, precis
     where = pick_device(device)
     loader = open_weights if is_guest(path) else open_checkpoint
     return loader(path, title, fingerprint, where, fastest_dtype(where) if precision == "auto" else torch.float32)
+
+
+def is_sound_guest(path: Path) -> bool:
+    """Whether the file is someone else's, and looks whole. One that is not will say why when it is opened."""
+    if path.suffix.lower() == ".onnx":
+        with path.open("rb") as file:
+            return file.read(1) == b"\x08"  # the first field of every model, which is its format's version
+    return is_guest(path) and has_spandrel() and (path.suffix == ".safetensors" or zipfile.is_zipfile(path))
 
 
 def held(model: ModelLike, device: str | torch.device | None = None, title: str | None = None) -> str | Model:

@@ -14,6 +14,7 @@ FILE_NAME = "model.safetensors"
 SUFFIXES = ".safetensors", ".onnx", ".pth", ".pt", ".ckpt"
 
 
+@cache
 def shipped_checkpoints(name: str) -> dict[int, Path]:
     """A shipped model's files, by native scale, smallest first."""
     paths = sorted(shipped("checkpoints").glob(f"{name}-x?.safetensors"))

@@ -2,6 +2,7 @@
 
 import warnings
 from contextlib import suppress
+from importlib.util import find_spec
 from pathlib import Path
 
 import torch
@@ -12,6 +13,10 @@ from sr.errors import RESEARCH_EXTRA, ModelError, PictureError, one_line
 from sr.models.devices import exclusive
 from sr.models.guest import in_colour
 from sr.models.model import Model
+
+
+def has_spandrel() -> bool:
+    return find_spec("spandrel") is not None
 
 
 def open_weights(path: Path, title: str, fingerprint: str, device: torch.device, dtype: torch.dtype) -> Model:

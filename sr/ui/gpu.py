@@ -1,7 +1,7 @@
 """Whole files, one batch at a time. On ZeroGPU a long batch books the GPU once, and all else stays on the CPU."""
 
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -21,7 +21,7 @@ SHORTEST_BOOKING, LONGEST_BOOKING = 8, 40
 GPU_GAIN = 20  # over the CPU, reading and writing included: a cautious guess
 NO_GPU = "No GPU time could be had, so this went on on the CPU, which is slower."
 
-Events = Iterator[Progress | Outcome]
+Events = Generator[Progress | Outcome, None, None]
 ONE_AT_A_TIME = threading.Lock()  # whoever runs a batch holds this, so that the Lab keeps a share of the machine
 
 
@@ -41,14 +41,19 @@ def upscale_batch(jobs: Sequence[Job], options: Options, limits: Limits, booking
             yield event
     except gr.Error:  # ZeroGPU's own: the quota is spent, or the booking ran out
         yield Progress(1 - len(left) / len(jobs), remark=NO_GPU)
-    for event in _work(left, options, limits):
+    for event in _work(left, options, limits) if left else ():
         yield (
             replace(event, done=1 - (1 - event.done) * len(left) / len(jobs)) if isinstance(event, Progress) else event
         )
 
 
 def _work(jobs: Sequence[Job], options: Options, limits: Limits) -> Events:
-    return run_jobs(jobs, lambda job: upscale_task(job.source, options, limits, format_of(job.target)), overwrite=True)
+    return run_jobs(
+        jobs,
+        lambda job: upscale_task(job.source, options, limits, format_of(job.target)),
+        overwrite=True,
+        brief=options.brief,
+    )
 
 
 def booked(seconds: int, *arguments: Any) -> Events:

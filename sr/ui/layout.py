@@ -101,6 +101,7 @@ def walk(node: Node) -> Iterator[Node]:
 
 def described(node: Node | Option) -> dict[str, Any]:
     """For the browser."""
-    own = {name: value for name, value in vars(node).items() if name != "make"} | {"type": type(node).__name__}
+    own = {name: value for name, value in vars(node).items() if name != "make"}
+    own["type"] = type(node).__name__
     own |= {name: list(map(described, own[name])) for name in ("children", "options") if name in own}
     return own | ({"served": node.make is not None} if isinstance(node, Panel) else {})

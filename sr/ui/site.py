@@ -11,9 +11,8 @@ from sr.errors import ModelError, SettingError
 from sr.files import Limits
 from sr.inference.options import Options
 from sr.models import Model, ModelLike, open_model
-from sr.models.checkpoint import is_guest
 from sr.models.devices import ZERO_GPU
-from sr.models.loading import held
+from sr.models.loading import held, is_sound_guest
 from sr.models.names import models_in, short_name, unique
 from sr.ui.store import Store
 
@@ -87,7 +86,7 @@ def offers_of(models: Mapping[str, ModelLike] | Sequence[ModelLike], device: str
         model = held(given, device, title)
         for source in models_in(model) if isinstance(model, str) else [model]:
             try:
-                loaded = None if source != model and is_guest(Path(str(source))) else opened(source)
+                loaded = None if source != model and is_sound_guest(Path(str(source))) else opened(source)
             except ModelError as error:
                 if source == model:
                     raise

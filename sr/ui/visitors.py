@@ -59,7 +59,8 @@ class Visitors:
     def get(self, user: str | None, secret: str) -> Visitor:
         """By the login, if any, and the random secret that the browser's tab keeps."""
         with self.lock:
-            visitor = self.known[user, secret] = self.known.pop((user, secret), None) or Visitor(self.store)
+            visitor = self.known.pop((user, secret), Visitor(self.store))
+            self.known[user, secret] = visitor  # now the last in line to be forgotten
             visitor.seen = time.monotonic()
             while len(self.known) > MOST_VISITORS or next(iter(self.known.values())).seen < visitor.seen - 2 * LIFETIME:
                 del self.known[next(iter(self.known))]

@@ -32,9 +32,9 @@ def laid_out(rows: Sequence[Row]) -> Table:
     """For people: rounded, and without the columns that would be empty."""
     against = " or ".join(dict.fromkeys(row["against"] for row in rows if row.get("against")))
     formats: dict[str, tuple[str, Callable[[Row], str]]] = {
-        **{key: (key.title(), lambda row, key=key: row[key]) for key in ("set", "picture", "degradation", "method")},  # type: ignore[misc]
+        **{key: (key.title(), lambda row, key=key: row[key]) for key in ("set", "picture", "degradation", "method")},
         "pictures": ("Pictures", lambda row: str(row["pictures"])),
-        **{key: (metric.title, lambda row, key=key: METRICS[key].text(row[key])) for key, metric in METRICS.items()},  # type: ignore[misc]
+        **{key: (metric.title, lambda row, key=key: METRICS[key].text(row[key])) for key, metric in METRICS.items()},
         "paper_psnr": ("Paper's PSNR", lambda row: f"{row['paper_psnr']:.2f}"),
         "difference": (f"ΔPSNR from {against} (95%)", _difference),
         "parameters": ("Parameters", lambda row: f"{row['parameters'] / 1e6:.2f} M"),

@@ -4,15 +4,16 @@ import numpy as np
 import pytest
 
 import sr
-from sr.analysis.ablation import sweep_task
-from sr.analysis.inspection import follow_warp
+from sr.analysis.ablation import costs_task
+from sr.analysis.inspection import inside_task
 from sr.analysis.merging import chosen_rings
 from sr.analysis.region import Region
+from sr.analysis.scores import psnr
 from sr.analysis.spectra import basis_pattern, branch_planes, by_ring, channel_errors, channels
-from sr.analysis.study import luma_difference, psnr, study_of, unfamiliar
-from sr.models import card_of
+from sr.analysis.study import luma_difference, study_of, unfamiliar
 from sr.inference.options import Options
 from sr.inference.progress import finish
+from sr.models import open_model
 
 
 @pytest.fixture(scope="module")
@@ -21,10 +22,10 @@ def study(low, photo):
 
 
 @pytest.mark.parametrize(("scale", "off"), [(4, ""), (3, "1"), (2, "2.2")])
-def test_the_last_module_gives_the_models_result(low, scale, off):
+def test_the_last_module_gives_the_models_result(low, scale, off, raw):
     seen = sr.inspect(low, "schn-an", scale, off=off)
     assert seen.offsets.shape == (8, 2, 2, 32, 40) and len(seen.results) == 8
-    assert np.array_equal(seen.results[-1], sr.upscale(low, "schn-an", scale, off=off))
+    assert np.array_equal(seen.results[-1], raw(low, "schn-an", scale, off=off))
 
 
 def test_inspecting_refuses_what_it_cannot_show(low):
@@ -38,20 +39,32 @@ def test_a_warped_channel_follows_its_map(study):
     from scipy.ndimage import map_coordinates
 
     dx, dy = sr.inspect(study.low).offsets[2, 1]
-    warp = follow_warp(study, Options(), 2, 1)
+    warp = finish(inside_task(study, Options(), 2))
     y, x = np.indices(dx.shape)
-    expected = map_coordinates(warp.before, [y + dy, x + dx], order=1, mode="grid-constant")
-    np.testing.assert_allclose(warp.after, expected, atol=1e-4)
+    expected = map_coordinates(warp.entering, [y + dy, x + dx], order=1, mode="grid-constant")
+    np.testing.assert_allclose(warp.copies[1], expected, atol=1e-4)
 
 
 @pytest.mark.parametrize("with_truth", [True, False])
-def test_the_sweep_equals_ablating_from_the_start(study, with_truth):
-    sweep = finish(sweep_task(study if with_truth else replace(study, truth=None), Options()))
-    reference = study.truth if with_truth else np.asarray(sr.upscale(study.low))
+def test_the_sweep_equals_ablating_from_the_start(study, with_truth, raw):
+    sweep = finish(costs_task(study if with_truth else replace(study, truth=None), Options()))
+    reference = study.truth if with_truth else raw(study.low)
     for module, output in ((0, 0), (4, 1), (7, 1)):
-        ablated = np.asarray(sr.upscale(study.low, off=f"{module + 1}.{output + 1}"))
+        ablated = raw(study.low, off=f"{module + 1}.{output + 1}")
         assert sweep.psnrs[module, output] == psnr(ablated, reference)
     assert (sweep.intact is not None) == with_truth
+
+
+@pytest.mark.parametrize("strength", [0, 0.5, 2])
+def test_the_warps_strength_scales_a_map_around_its_median(low, strength):
+    intact, changed = (sr.inspect(low, warp=warp).offsets[0] for warp in (1, strength))
+    median = np.quantile(intact, 0.5, axis=(2, 3), keepdims=True, method="lower")
+    np.testing.assert_allclose(changed, median + strength * (intact - median), atol=1e-5)
+
+
+def test_a_frozen_map_costs_far_less_than_a_missing_output(study):
+    off, frozen = (finish(costs_task(study, Options("schn-nf"), how)) for how in (False, True))
+    assert 0 < np.abs(frozen.intact - frozen.psnrs).max() < (off.intact - off.psnrs).max() / 3
 
 
 def test_a_pattern_shows_in_its_own_channel_and_ring():
@@ -64,7 +77,7 @@ def test_a_pattern_shows_in_its_own_channel_and_ring():
 def test_the_branches_add_up_to_what_freqnet_adds(study):
     planes = branch_planes(study, Options("freqnet"))
     added = luma_difference(*(np.asarray(sr.upscale(study.low, "freqnet", off=off)) for off in ("", "all")))
-    assert np.percentile(np.abs(sum(planes.values()) - added), 95) < 1
+    assert np.percentile(np.abs(0.95 * planes["spatial"] + 0.05 * planes["frequency"] - added), 95) < 1
 
 
 def test_merging_at_a_size_that_is_no_multiple_of_32(low, photo):
@@ -91,6 +104,6 @@ def test_a_region_stays_inside_the_picture():
 
 def test_what_a_model_was_not_trained_on():
     noisy = sr.Degradation(2, 2, noise=15)
-    assert unfamiliar(noisy, card_of("schn-an", 4).trained_on) == []
-    assert unfamiliar(noisy, card_of("freqnet", 4).trained_on) == ["blur", "noise", "plain shrinking"]
-    assert unfamiliar(sr.Degradation(jpeg=10), card_of("photo", 4).trained_on) == ["JPEG below quality 30"]
+    assert unfamiliar(noisy, open_model("schn-an", 4).trained_on) == []
+    assert unfamiliar(noisy, open_model("freqnet", 4).trained_on) == ["blur", "noise", "plain shrinking"]
+    assert unfamiliar(sr.Degradation(jpeg=10), open_model("photo", 4).trained_on) == ["JPEG below quality 30"]

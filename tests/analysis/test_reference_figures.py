@@ -4,8 +4,10 @@ import json
 
 import pytest
 
-from benchmarks.scores import SCORES, ablation_figures, merging_figures
-from sr.analysis.evaluation import evaluate_task, protocol_named
+import sr
+from benchmarks.scores import SCORES, ablation_figures, merging_figures, warp_figures
+from sr.analysis.evaluation import Bench, evaluate_task
+from sr.analysis.protocols import protocol_named
 from sr.inference.options import Options
 from sr.inference.progress import finish
 
@@ -13,7 +15,7 @@ RECORDED = json.loads(SCORES.read_text(encoding="utf-8"))
 
 
 def evaluate(data, protocol, scale, model, name):
-    return finish(evaluate_task(data / "bench" / name, protocol_named(protocol, scale), {model: Options(model)}))
+    return sr.evaluate(data / "bench" / name, model, protocol=protocol, scale=scale)
 
 
 @pytest.mark.parametrize(
@@ -22,19 +24,19 @@ def evaluate(data, protocol, scale, model, name):
 )
 def test_bilinear_gives_the_papers_bicubic_rows(data, protocol, scale, name, tolerance):
     rows = evaluate(data, protocol, scale, "bilinear", name)
-    assert [row.psnr for row in rows] == pytest.approx([row.paper_psnr for row in rows], abs=tolerance)
+    assert [row["psnr"] for row in rows] == pytest.approx([row["paper_psnr"] for row in rows], abs=tolerance)
 
 
 def test_bicubic_gives_the_fields_figure(data):
     (row,) = evaluate(data, "bicubic", 4, "bicubic", "Set5")
-    assert (row.psnr, row.frm) == pytest.approx((28.43, 5.44), abs=0.01)
+    assert (row["psnr"], row["frm"]) == pytest.approx((28.43, 5.44), abs=0.01)
 
 
 @pytest.mark.parametrize("key", [key for key in RECORDED["psnr"] if key.endswith("Set5")])
 def test_the_shipped_models_give_their_published_scores(data, key):
     protocol, scale, model, name = key.split()
     rows = evaluate(data, protocol, int(scale), model, name)
-    assert [row.psnr for row in rows] == pytest.approx(RECORDED["psnr"][key], abs=0.03)
+    assert [row["psnr"] for row in rows] == pytest.approx(RECORDED["psnr"][key], abs=0.03)
 
 
 def test_the_published_ablation(data):
@@ -48,10 +50,20 @@ def test_the_published_merging(data):
         assert figures == sorted(figures)
 
 
-def test_photo_is_closer_to_the_truth_than_real_esrgan_even_when_fast(data):
-    peer = data / "peer" / "real-esrgan-general-x4v3"
-    fast, theirs = finish(
-        evaluate_task(data / "bench" / "Set14", protocol_named("bicubic", 4), {"fast": Options(fast=True)}, [peer])
-    )
-    assert theirs.psnr == pytest.approx(25.20, abs=0.01)
-    assert fast.psnr > theirs.psnr + 1
+def test_the_strength_of_the_warp(data):
+    assert warp_figures(data, "auto")["schn-nf"] == pytest.approx([27.51, 28.58, 28.99, 28.28], abs=0.05)
+
+
+def test_both_of_freqnets_branches_work(data):
+    def score(off):
+        bench = Bench(protocol_named("bicubic", 4), {"it": Options("freqnet", off=off, precision="fp32")})
+        return next(finish(evaluate_task(data / "bench/Set5", bench)).rows())["psnr"]
+
+    assert score("spatial") > score("all") + 0.8
+    assert score("") > score("frequency") - 0.03 > 31.99
+
+
+def test_quick_is_closer_to_the_truth_than_real_esrgan(data):
+    quick, theirs = sr.evaluate(data / "bench/Set14", "quick", results=data / "peer/real-esrgan-general-x4v3")
+    assert theirs["psnr"] == pytest.approx(25.20, abs=0.01)
+    assert quick["psnr"] > theirs["psnr"] + 2

@@ -1,165 +1,302 @@
 import re
+import sys
+import time
 
 import numpy as np
+import pytest
 from PIL import Image
 from playwright.sync_api import expect
+from pypdf import PdfReader
 
 import sr
-from benchmarks.driving import choose, redrawn, slide, upload
-from sr.analysis.study import psnr
+from benchmarks.driving import choose, enter, open_tab, rest, served, upload
+from sr.analysis.scores import psnr
 from sr.resources import examples
+from sr.ui.lab.lessons import LESSONS
 
+SMALL = "region=128"
+TRUTH = np.asarray(Image.open(examples()["astronaut"]))[192:320, 192:320]
 BLURRED = sr.Degradation(2, 2)
 
 
-def right_side(page, slider, download):
-    return np.asarray(Image.open(download(page.locator(f"#{slider}").get_by_label("Download the right picture"))))
+def is_dim(page, panel):
+    return "stale" in page.locator(f"#sr-{panel}").get_attribute("class")
 
 
-def open_view(page, title, *widgets):
-    with redrawn(page, *widgets):
-        page.get_by_role("tab", name=title).click()
-
-
-def astronaut():
-    return BLURRED(examples()["astronaut"])
-
-
-def test_upload_move_a_slider_and_download_the_librarys_pixels(visit, saved, download, photo):
+def test_the_first_screen_says_what_happens_and_its_terms_explain_themselves(visit):
     page = visit()
     assert page.evaluate("document.documentElement.scrollHeight") <= 900
-    with redrawn(page, "compare-slider", "differences"):
-        upload(page, "sources", saved(photo, "face.png"))
-    page.get_by_label("Zoom in").click()
-    zoom, before = page.locator("#compare-slider .level").inner_text(), page.locator("#scores").inner_text()
-    with redrawn(page, "compare-slider", "differences"):
-        slide(page, "Blur σx", 0.85)
-    sigma = float(page.get_by_label("number input for Blur σx").input_value())
-    expected = np.asarray(sr.upscale(sr.Degradation(sigma, 2)(photo), "schn-nf"))
-    assert sigma > 3 and np.array_equal(right_side(page, "compare-slider", download), expected)
-    assert f"{psnr(expected, photo):.2f}" in page.locator("#scores").inner_text() != before
-    assert page.locator("#compare-slider .level").inner_text() == zoom
+    expect(page.locator("#sr-lead")).to_contain_text(
+        "the picture was blurred and shrunk, and the network schn-nf restored it"
+    )
+    expect(page.locator("#sr-scores [scope=row]")).to_have_text(["Input", "bicubic", "schn-nf"])
+    page.locator("#sr-scores .term").first.hover()
+    expect(page.get_by_role("tooltip")).to_contain_text("Peak signal-to-noise ratio")
+    page.locator("[data-key=shrink] .term").focus()
+    expect(page.get_by_role("tooltip")).to_contain_text("Plain samples")
 
 
-def test_after_many_quick_key_presses_the_last_setting_is_shown(visit):
-    page, truth = visit(), np.asarray(Image.open(examples()["astronaut"]))
-    for _ in range(6):
-        page.get_by_label("range slider for Noise").press("ArrowRight")
-    expected = psnr(np.asarray(sr.upscale(sr.Degradation(2, 2, noise=6)(truth), "schn-nf")), truth)
-    expect(page.locator("#scores")).to_contain_text(f"{expected:.2f}")
-    expect(page.locator("#advice")).to_contain_text("schn-nf was not trained on noise")
-    page.get_by_role("button", name="Shaken, noisy").click()
-    expect(page.locator("#compare-slider .right")).to_have_text("schn-an")
-    expect(page.locator("#advice")).to_be_hidden()
+def test_a_change_dims_at_once_and_then_gives_the_librarys_pixels(visit, download, raw):
+    page = visit(SMALL)
+    page.get_by_label("Zoom in").first.click()
+    zoom = page.locator("#sr-compare-slider .level").inner_text()
+    at_once = page.get_by_role("slider", name="Blur σx").evaluate("""range => {
+        range.value = 3.4;
+        range.dispatchEvent(new Event("input"));
+        const dim = [...document.querySelectorAll(".stale")].filter((panel) => panel.offsetParent).map((panel) => panel.id);
+        return [dim, document.querySelector("#sr-lab-status button").offsetParent !== null];
+    }""")
+    assert at_once == [["sr-kernel", "sr-lead", "sr-compare-slider", "sr-scores", "sr-differences"], True]
+    rest(page)
+    expected = raw(sr.Degradation(3.4, 2)(TRUTH), "schn-nf")
+    assert np.array_equal(Image.open(download(page.get_by_label("Download the right picture").first)), expected)
+    assert f"{psnr(expected, TRUTH):.2f}" in page.locator("#sr-scores").inner_text()
+    assert page.locator("#sr-compare-slider .level").inner_text() == zoom
+    assert "schn-nf" in PdfReader(download(page.get_by_label("Download comparison as PDF"))).pages[0].extract_text()
 
 
-def test_a_click_opens_a_map_and_a_link_reopens_it(visit, download):
-    page = visit()
-    choose(page, "Model", "schn-an")
-    open_view(page, "Hallucination maps", "maps", "map", "heads")
-    grid = page.locator("#maps .grid")
-    with redrawn(page, "map", "warp"):
-        grid.click(position={"x": grid.bounding_box()["width"] * 2.5 / 8, "y": grid.bounding_box()["height"] * 0.75})
-    expect(page.locator("#map img")).to_have_attribute("alt", re.compile("Module 3, map 2"))
-    assert download(page.locator("#map .save")).name == "map-3.2.png"
-    again = visit("?" + page.url.split("?")[1], ready="#map img[src]")
-    assert again.locator("#map img").get_attribute("src") == page.locator("#map img").get_attribute("src")
+def test_cancel_leaves_the_old_dim_and_stops_the_work(visit, calls):
+    page = visit("model=slow&sigma_x=1.1")
+    before = calls.stat().st_size
+    open_tab(page, "Robustness")
+    expect(page.locator("#sr-curves circle").first).to_be_visible()
+    page.get_by_role("button", name="Cancel").click()
+    time.sleep(0.4)
+    stopped = calls.stat().st_size
+    enter(page, "Noise", 7)
+    page.get_by_role("button", name="Cancel").click()
+    time.sleep(0.6)
+    assert stopped - before < 9 and calls.stat().st_size - stopped <= 3 and is_dim(page, "blurs")
+    expect(page.locator("#sr-lab-status")).to_contain_text("Stopped")
+
+
+def test_a_link_draws_its_own_experiment_first_and_back_undoes_a_change(visit):
+    page = visit(f"example=rocket&noise=20&model=schn-an&zoom=8&line=0.3&{SMALL}&__sign=token", wait=False)
+    assert page.wait_for_event("request", lambda r: "/sr/draw" in r.url).post_data_json["state"]["example"] == "rocket"
+    rest(page)
+    expect(page.locator("#sr-compare-slider .level")).to_have_text("800%")
+    expect(page.locator("#sr-compare-slider .stage")).to_have_attribute("aria-valuenow", "30")
+    scores = page.locator("#sr-scores td").first.inner_text()
+    enter(page, "Noise", 5)
+    open_tab(page, "Hallucination maps")
+    assert "view=maps" in page.url and "__sign=token" in page.url
+    page.go_back()
+    page.go_back()
+    rest(page)
+    expect(page.get_by_role("slider", name="Noise")).to_have_value("20")
+    assert page.locator("#sr-scores td").first.inner_text() == scores
 
 
 def test_a_link_with_wrong_values_opens_with_the_usual_ones(visit):
-    page = visit("?sigma_x=99&model=user/repo&example=../app&x=7&noise=3")
-    expect(page.locator("#compare-slider .right")).to_have_text("schn-nf")
-    expect(page.get_by_label("number input for Noise")).to_have_value("3")
+    page = visit(f"sigma_x=99&sigma_y=NaN&model=user/repo&example=../app&x=7&noise=3&mosaic=truth&small=true&{SMALL}")
+    expect(page.locator("#sr-compare-slider .right")).to_have_text("schn-nf")
+    expect(page.locator(".messages .warning")).to_contain_text("sigma_x and sigma_y and model and example and x")
+    assert page.url.split("?")[1] == "noise=3&region=128&small=true"
 
 
-def test_two_visitors_flip_switches_and_each_sees_their_own(visit, download):
-    pages = {off: visit("?view=ablation", ready="#costs img[src]") for off in ("3.1", "5.2")}
-    with redrawn(pages["3.1"], "ablation-slider"), redrawn(pages["5.2"], "ablation-slider"):
-        for off, page in pages.items():
-            page.get_by_role("switch", name=off).click()
-    for off, page in pages.items():
-        expect(page.get_by_role("switch", checked=False)).to_have_text([off])
-        assert np.array_equal(
-            right_side(page, "ablation-slider", download), sr.upscale(astronaut(), "schn-nf", off=off)
+def test_typed_numbers_mean_what_people_mean(visit):
+    page = visit(f"model=bicubic&{SMALL}")
+    for label, typed, taken in (
+        ("Blur σx", "0,5", "0.5"),
+        ("JPEG", "85", "85"),
+        ("JPEG", "", "85"),
+        ("Angle", "-30", "150"),
+        ("Noise", "999", "50"),
+        ("Noise", "many", "50"),
+    ):
+        enter(page, label, typed)
+        expect(page.get_by_role("textbox", name=label)).to_have_value(taken)
+
+
+def test_no_step_of_the_region_is_lost(visit):
+    page = visit(f"model=slow&{SMALL}")
+    for key in ("ArrowRight", "ArrowRight", "ArrowDown"):
+        page.locator("#sr-picker .frame").press(key)
+    expect(page).to_have_url(re.compile(r"x=0\.625&y=0\.5625"))
+
+
+def test_a_finger_that_scrolls_from_a_slider_leaves_it_as_it_was(visit):
+    page = visit(SMALL, 390, has_touch=True, is_mobile=True)
+    page.get_by_role("button", name="Settings").tap()
+    slider = page.get_by_role("slider", name="Blur σx")
+    slider.scroll_into_view_if_needed()
+    box, stage, fingers = (
+        slider.bounding_box(),
+        page.locator("#sr-compare-slider .stage").bounding_box(),
+        page.context.new_cdp_session(page),
+    )
+    assert stage["y"] >= 0 and stage["y"] + stage["height"] / 2 < page.locator(".knobs").bounding_box()["y"]
+    for kind, rise in (("touchStart", 0), ("touchMove", 30), ("touchMove", 70), ("touchEnd", None)):
+        points = (
+            [] if rise is None else [{"x": box["x"] + 0.9 * box["width"], "y": box["y"] + box["height"] / 2 - rise}]
         )
+        fingers.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
+    rest(page)
+    expect(slider).to_have_value("2")
 
 
-def test_pick_a_channel_switch_a_branch_and_merge_an_upload(visit, saved, download):
-    page = visit("?view=frequencies", ready="#merge-slider img")
-    grid = page.locator("#mosaic .grid")
-    cell = grid.bounding_box()["width"] / 32
-    grid.click(position={"x": 9.5 * cell, "y": 4.5 * cell})
-    expect(page.locator("#channel img")).to_have_attribute("alt", re.compile("u = 4, v = 9"))
-    grid.press("ArrowDown")
-    expect(page.locator("#channel img")).to_have_attribute("alt", re.compile("u = 5, v = 9"))
+def test_a_map_opens_reads_out_and_downloads(visit, download):
+    page = visit(f"view=maps&{SMALL}&median=false")
+    page.get_by_role("button", name="3.2").click()
+    expect(page.locator("#sr-map h3")).to_have_text("Module 3, map 2")
+    frame = page.locator("#sr-map .frame").first
+    frame.hover(
+        position={"x": frame.bounding_box()["width"] * 10.5 / 32, "y": frame.bounding_box()["height"] * 20.5 / 32}
+    )
+    expect(page.get_by_role("tooltip")).to_contain_text("x 10, y 20")
+    read = [
+        float(n.replace("−", "-")) for n in re.findall(r"d[xy] (\S+?),? ", page.get_by_role("tooltip").inner_text())
+    ]
+    assert read == pytest.approx(sr.inspect(BLURRED(TRUTH), "schn-nf").offsets[2, 1, :, 20, 10], rel=0.01)
+    assert Image.open(download(page.get_by_label("Download map-3.2 as PNG"))).width == 1920
 
-    with redrawn(page, "branches-slider"):
-        page.get_by_label("spatial", exact=True).uncheck()
+
+def test_two_visitors_flip_switches_and_each_sees_their_own(visit, right_side, raw):
+    pages = {off: visit(f"view=ablation&{SMALL}") for off in ("3.1", "5.2")}
+    for off, page in pages.items():
+        page.get_by_role("switch", name=off).click()
+    for off, page in pages.items():
+        rest(page)
+        assert np.array_equal(right_side(page, "ablation-slider"), raw(BLURRED(TRUTH), "schn-nf", off=off))
+    enter(page, "Strength of the warp", 0.5)
+    rest(page)
     assert np.array_equal(
-        right_side(page, "branches-slider", download), sr.upscale(astronaut(), "freqnet", off="spatial")
+        right_side(page, "ablation-slider"), sr.inspect(BLURRED(TRUTH), "schn-nf", off=off, warp=0.5).results[-1]
     )
 
-    other = np.asarray(sr.upscale(astronaut(), "lanczos"))
-    with redrawn(page, "merge-slider"):
-        upload(page, "merge-upload", saved(other, "other.png"))
-    assert np.array_equal(right_side(page, "merge-slider", download), sr.merge(astronaut(), other))
-    page.locator("#merge-upload").get_by_label("Clear").click()
-    upload(page, "merge-upload", saved(other[:100], "short.png"))
-    expect(page.locator("#merge-slider .message")).to_contain_text(re.compile("512 × 100.*512 × 512"))
+
+def test_a_guest_is_compared_with_photo_and_is_in_the_ring_chart(visit):
+    page = visit(f"model=slow&left=photo&right=slow %2B anchor&{SMALL}")
+    expect(page.locator("#sr-compare-slider .label")).to_have_text(["photo", "slow + anchor"])
+    open_tab(page, "Frequencies")
+    expect(page.locator("#sr-errors .legend li")).to_have_text(["bicubic", "slow", "photo", "freqnet"])
+    grid = page.locator("#sr-mosaic .grid")
+    grid.click(position={axis: cell * grid.bounding_box()["width"] / 32 for axis, cell in (("x", 9.5), ("y", 4.5))})
+    grid.press("ArrowDown")
+    expect(page.locator("#sr-channel h3")).to_have_text("Channel u = 5, v = 9, with slow")
+    enter(page, "Or these rings", "0-3")
+    expect(page.get_by_role("slider", name="lowest k × k")).to_be_disabled()
+    open_tab(page, "Ablation")
+    expect(page.locator("#sr-ablation-note")).to_contain_text("slow has no hallucination maps")
+    expect(page.locator("#sr-switches")).to_be_hidden()
 
 
-def test_every_view_works_with_no_truth_at_phone_width(visit, saved, low):
-    page = visit(width=390)
-    with redrawn(page, "compare-slider"):
-        upload(page, "sources", saved(low, "small.png"))
-    page.get_by_label("Already small").check()
-    expect(page.locator("#scores")).to_contain_text("Scores need a truth")
-    for title, widget in (("Hallucination maps", "heads"), ("Ablation", "costs"), ("Frequencies", "errors")):
-        open_view(page, title, widget)
-        expect(page.locator(f"#{widget} img")).to_have_attribute("alt", re.compile("no truth"))
-        assert page.evaluate("document.documentElement.scrollWidth") <= 390
+def test_a_result_made_elsewhere_is_a_rival_until_the_input_changes(visit, saved, right_side):
+    page, other = visit(SMALL), np.asarray(sr.upscale(BLURRED(TRUTH), "lanczos"))
+    upload(page, "rival", saved(other[:100], "short.png"))
+    expect(page.locator(".messages .failure")).to_contain_text(re.compile("128 × 100.*128 × 128.*512 × 512"))
+    upload(page, "rival", saved(other, "theirs.png"))
+    expect(page.locator("#sr-scores")).to_contain_text(f"theirs.png{psnr(other, TRUTH):.2f}")
+    open_tab(page, "Frequencies")
+    rest(page)
+    expect(page.locator("#sr-errors .legend")).to_contain_text("theirs.png")
+    assert np.array_equal(right_side(page, "merge-slider"), sr.merge(BLURRED(TRUTH), other))
+    enter(page, "Noise", 3)
+    expect(page.locator(".messages .note")).to_contain_text("Your uploaded result was dropped")
+    expect(page.locator("#sr-merge-slider .left")).to_contain_text("photo")
 
 
-def test_views_follow_the_models_parts(visit):
-    page = visit("?view=ablation&model=mine", ready="#costs img[src]")
-    expect(page.get_by_role("switch")).to_have_text(["1.1", "2.1", "3.1"])
-    choose(page, "Model", "freqnet")
-    expect(page.locator("#ablation-note")).to_contain_text("freqnet has no hallucination maps")
-    expect(page.locator("#switches")).to_be_hidden()
-
-
-def test_a_bad_upload_gets_a_message_and_a_pasted_picture_is_taken(visit, tmp_path):
-    page = visit()
-    (bad := tmp_path / "page.jpg").write_text("<html>")
+def test_an_upload_outlasts_an_example_a_reload_and_a_lost_connection(visit, saved, low, tmp_path):
+    page = visit(SMALL)
+    (bad := tmp_path / "<b>page.jpg").write_text("<html>")
     upload(page, "sources", bad)
-    expect(page.get_by_text("page.jpg: not a picture")).to_be_visible()
+    expect(page.locator(".messages .failure")).to_contain_text("_b_page.jpg: not a picture")
+    upload(page, "sources", saved(low, "thumbnail.png"))
+    expect(page.locator("#sr-scores")).to_contain_text("Scores need a truth")
+    page.get_by_title("Example: cat").click()
+    page.get_by_title("Your upload").click()
+    page.reload()
+    expect(page.locator("#sr-picker")).to_contain_text("thumbnail.png")
+    page.context.set_offline(True)
+    choose(page, "Model", "quick")
+    expect(page.locator("#sr-lab-status")).to_contain_text("cannot be reached")
+    assert is_dim(page, "compare-slider")
+    page.context.set_offline(False)
+    expect(page.locator("#sr-compare-slider:not(.stale) .right")).to_have_text("quick")
     page.evaluate("""async () => {
         const clipboardData = new DataTransfer();
-        const blob = await (await fetch(document.querySelector("#examples img").src)).blob();
-        clipboardData.items.add(new File([blob], "pasted.png"));
+        clipboardData.items.add(new File([await (await fetch(document.querySelector("#sr-sources img").src)).blob()], "pasted.png"));
         document.dispatchEvent(new ClipboardEvent("paste", {clipboardData}));
     }""")
-    expect(page.locator("#lab-picker .caption")).to_contain_text("pasted.png")
+    expect(page.locator("#sr-picker")).to_contain_text("pasted.png")
 
 
-def test_a_typed_number_counts_when_it_is_whole_and_within_its_range(visit):
-    page = visit()
-    for label, typed, taken in (("JPEG, 100 = off", "85", "jpeg=85"), ("Noise", "999", "noise=50")):
-        box = page.get_by_label(f"number input for {label}")
-        with redrawn(page, "compare-slider"):
-            box.click(click_count=3)
-            box.press_sequentially(typed, delay=100)
-            box.press("Enter")
-        expect(page).to_have_url(re.compile(taken))
-    expect(page.locator(".toast-body")).to_have_count(0)
+def test_a_module_opens_and_its_switches_work_in_the_diagram(visit):
+    page = visit(f"view=how&{SMALL}")
+    expect(page.locator("#sr-problem h4")).to_have_text(["Truth", "Blur", "Shrink", "Noise", "JPEG", "Input"])
+    page.get_by_label("Module 3: Open").click()
+    expect(page.locator("#sr-module h3")).to_have_text("Inside module 3")
+    expect(page.locator("#sr-module h4")).to_have_text(["Features", "Offset branches", "Warp", "Fusion"])
+    before = page.locator("#sr-schn li p").all_inner_texts()
+    page.locator("#sr-schn").get_by_role("switch", name="3.1").click()
+    rest(page)
+    after = page.locator("#sr-schn li p").all_inner_texts()
+    assert before[:3] == after[:3] and before[3] != after[3]
+    page.get_by_label("Warp: What is it worth?").click()
+    expect(page.get_by_role("switch", checked=False)).to_have_text(["3.1"])
 
 
-def test_menus_work_by_keyboard_and_close_behind_it(visit):
-    page = visit()
-    page.get_by_label("Model", exact=True).focus()
-    with redrawn(page, "compare-slider"):
-        for key in ("ArrowDown", "Enter", "Tab", "Tab", "Tab"):
-            page.keyboard.press(key, delay=50)
-    expect(page.locator("#compare-slider .right")).to_have_text("schn-an")
-    expect(page.get_by_label("Already small")).to_be_focused()
-    expect(page.get_by_role("option")).to_have_count(0)
+def test_a_diagram_takes_its_shape_from_the_model(visit, server):
+    page = visit(f"view=how&model=mine&{SMALL}", server=server)
+    expect(page.locator("#sr-schn h4")).to_have_text(["Input", "Module 1", "Module 2", "Module 3", "Result"])
+    expect(page.locator("#sr-schn [role=switch]")).to_have_count(3)
+
+
+def test_each_lesson_sets_its_experiment_and_gives_its_answer(visit):
+    page = visit(f"view=how&example=cat&jpeg=50&{SMALL}")
+    page.get_by_role("button", name=next(iter(LESSONS.values())).question).click()
+    for key, lesson in LESSONS.items():
+        expect(page.locator("#sr-lesson p")).to_have_text(lesson.answer)
+        expect(page.locator(".view:visible .panel:is(.figure, .slider):not(.stale, .empty)").first).to_be_visible()
+        assert (
+            page.evaluate("history.state.sr").items()
+            >= (lesson.settings | {"lesson": key, "example": "astronaut", "jpeg": 100}).items()
+        )
+        page.get_by_role("button", name="Next lesson").click()
+    enter(page, "Noise", 9)
+    expect(page.locator("#sr-lesson")).to_contain_text("which you have changed")
+
+
+def test_a_click_on_a_curve_or_a_cell_sets_the_sliders(visit):
+    page = visit(f"view=robustness&model=quick&versus=bicubic&rivals=[]&{SMALL}")
+    area = page.locator("#sr-curves .area")
+    area.click(position={"x": 0.76 * area.bounding_box()["width"], "y": 50})
+    expect(page.get_by_role("tooltip")).to_contain_text(re.compile(r"At 3\s+quick: \d"))
+    expect(page).to_have_url(re.compile("sigma_x=3&sigma_y=3"))
+    rest(page)
+    page.locator("#sr-blurs button[aria-label*=': 1, 4:']").click()
+    expect(page).to_have_url(re.compile("sigma_x=4&sigma_y=1"))
+
+
+def test_in_the_hubs_frame_only_our_keys_are_posted_and_the_link_can_be_copied(browser, slow_server):
+    """The Hub's page is a stand-in that the browser is handed: nothing leaves the machine."""
+    context = browser.new_context(
+        viewport={"width": 1300, "height": 900}, permissions=["clipboard-read", "local-network-access"]
+    )
+    frame = f'<iframe src="{slow_server.url}/?__sign=token&view=how&{SMALL}" style="width: 1280px; height: 4000px"></iframe>'
+    listener = "<script>posted = []; onmessage = ({data}) => data.queryString && posted.push(data.queryString)</script>"
+    context.route(
+        "https://huggingface.co/**", lambda route: route.fulfill(content_type="text/html", body=listener + frame)
+    )
+    (page := context.new_page()).goto("https://huggingface.co/spaces/someone/lab")
+    inner = page.frame_locator("iframe")
+    inner.get_by_role("button", name="Copy link").click()
+    assert page.evaluate("navigator.clipboard.readText()") == f"{slow_server.url}/?{SMALL}&view=how"
+    inner.locator("#sr-lowest:not(.stale)").scroll_into_view_if_needed()
+    inner.get_by_label("Model", exact=True).select_option("photo + ensemble")
+    inner.get_by_label("Scale").first.select_option("2")
+    expect(page.frame_locator("iframe").get_by_role("button", name="Cancel")).to_be_in_viewport()
+    assert (posted := page.evaluate("posted")) and not any("token" in query for query in posted)
+    context.close()
+
+
+def test_a_press_after_the_login_has_ended_is_answered(visit, saved, low):
+    with served([sys.executable, "-m", "sr", "serve", "--auth", "ann:one"]) as server:
+        page = visit("tab=upscale", wait=False, server=server)
+        page.request.post(f"{server.url}/login", form={"username": "ann", "password": "one"})
+        page.reload()
+        upload(page, "strip", saved(low, "a.png"))
+        rest(page)
+        page.context.clear_cookies()
+        page.click("#start")
+        expect(page.locator(".messages .failure")).to_contain_text("Your login has ended")

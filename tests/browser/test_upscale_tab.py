@@ -1,25 +1,28 @@
 import re
+import shutil
+import tempfile
 import time
+from pathlib import Path
 from zipfile import ZipFile
 
 import numpy as np
-import psutil
-import pytest
 from PIL import Image, ImageCms
 from playwright.sync_api import expect
 
 import sr
-from benchmarks.driving import choose, redrawn, slide, upload
+from benchmarks.driving import choose, enter, open_tab, rest, upload
 
 
-@pytest.fixture
-def page(visit):
-    page = visit()
-    page.get_by_role("tab", name="Upscale").click()
+def with_files(visit, query, *paths):
+    page = visit(f"tab=upscale&{query}")
+    upload(page, "strip", *paths)
+    rest(page)
     return page
 
 
-def test_many_files_come_back_under_their_names_with_all_they_carried(page, saved, download, low, tmp_path):
+def test_a_batch_comes_back_named_as_the_command_names_it_with_all_it_carried(
+    visit, saved, download, low, tmp_path, right_side
+):
     exif, profile = Image.Exif(), ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
     exif[0x0112], exif[0x013B] = 6, "An artist"
     (bad := tmp_path / "empty.jpg").write_text("<html>")
@@ -28,43 +31,103 @@ def test_many_files_come_back_under_their_names_with_all_they_carried(page, save
         saved(low[..., 0].astype(np.uint16) * 257, "Größe 写真 (1).png"),
         saved(low, "moving.gif", save_all=True, append_images=[Image.fromarray(low[::-1])], duration=70),
     ]
-    with redrawn(page, "preview"):
-        upload(page, "upscale-files", *files, bad)
-    expect(page.locator("#forecast")).to_contain_text("3 pictures")
-    page.locator("#start").click()
-    with ZipFile(download(page.locator("#downloads a[download$='.zip']"))) as archive:
-        assert archive.namelist() == [path.name for path in files]
-        turned, deep, moving = (Image.open(archive.open(path.name)) for path in files)
+    page = with_files(visit, "up_model=quick", *files, bad)
+    expect(page.locator("#sr-forecast")).to_contain_text("3 pictures")
+    expect(page.locator(".card .time")).to_have_text([re.compile(r"\d s")] * 10)
+    page.click("#start")
+    with ZipFile(download(page.locator("#download-all", has_text="all 3"))) as archive:
+        assert archive.namelist() == [f"{path.stem}-x4{path.suffix}" for path in files]
+        turned, deep, moving = (Image.open(archive.open(name)) for name in archive.namelist())
         assert (turned.size, turned.info["icc_profile"], turned.getexif()[0x013B]) == ((128, 160), profile, "An artist")
-        assert np.array_equal(deep, sr.upscale(files[1])) and moving.n_frames == 2
-    expect(page.locator("#report")).to_contain_text("empty.jpg: not a picture")
+        assert np.abs(np.asarray(deep, int) - sr.upscale(files[1], "quick")).max() < 257 and moving.n_frames == 2
+        expect(page.locator("#sr-strip .failure")).to_contain_text("Not a picture")
+        expect(page.locator("#sr-strip .note")).to_contain_text("GIF holds 256 colours")
+        page.get_by_role("button", name="Größe 写真 (1).png", exact=True).click()
+        rest(page)
+        assert (
+            np.array_equal(right_side(page, "preview"), deep)
+            and download(page.locator("#download")).name == archive.namelist()[1]
+        )
 
 
-def test_a_large_result_is_shown_reduced_with_a_crop_and_downloads_whole(page, saved, download, photo):
-    choose(page, "Model", "lanczos")
-    upload(page, "upscale-files", saved(np.tile(photo, (2, 30, 1)), "wide.png"))
-    expect(page.locator("#forecast")).to_contain_text("4800 × 256 → 19200 × 1024")
-    choose(page, "Format", "WebP")
-    expect(page.locator("#forecast")).to_contain_text("×3.25 is the largest scale")
-    choose(page, "Format", "JPEG")
-    page.locator("#start").click()
-    expect(page.locator("#whole .caption")).to_contain_text("shown reduced")
-    expect(page.locator("#preview .caption")).to_contain_text("at full size")
-    assert Image.open(download(page.locator("#downloads a[download='wide.jpg']"))).size == (15600, 832)
+def test_a_result_is_dim_under_other_settings_and_goes_with_its_file(visit, saved, low, download):
+    page = with_files(visit, "up_model=nearest", saved(low, "a.png"))
+    page.click("#start")
+    expect(page.locator("#sr-preview:not(.stale) .right")).to_have_text("Result")
+    enter(page, "Or width", 100)
+    expect(page.locator("#download")).to_be_hidden()
+    expect(page.locator(".made.stale")).to_contain_text("Made ×4 with nearest")
+    expect(page.locator("#sr-preview:not(.stale) .right")).to_have_text("Preview")
+    page.click("#start")
+    assert Image.open(made := download(page.locator("#download"))).width == 100 and made.name == "a-w100.png"
+    page.click("#start")
+    expect(page.locator(".messages .note")).to_contain_text("ready to download")
+    page.get_by_label("Remove a.png").click()
+    upload(page, "strip", saved(low[::-1], "b.png"))
+    rest(page)
+    expect(page.locator("#report")).to_be_hidden()
+    expect(page.locator("#download")).to_be_hidden()
 
 
-def test_a_long_job_leaves_the_lab_free_and_cancel_stops_it(page, visit, server, saved, photo):
-    with redrawn(page, "preview"):
-        upload(page, "upscale-files", saved(np.tile(photo, (24, 24, 1)), "large.jpg"))
-    page.locator("#start").click()
-    expect(page.locator("#upscale-progress")).to_contain_text(re.compile(r"tile \d+ of"))
-    other = visit()
-    with redrawn(other, "compare-slider"):
-        slide(other, "Blur σx", 0.3)
-    page.locator("#upscale-progress").get_by_text("Cancel").click()
-    expect(page.locator("#upscale-progress")).to_be_hidden()
+def test_limits_are_each_files_own(visit, saved, photo, low, download, tmp_path):
+    with (huge := tmp_path / "huge.png").open("wb") as file:
+        file.truncate(201 * 10**6)
+    page = with_files(
+        visit,
+        "up_model=nearest",
+        saved(np.tile(photo, (1, 3, 1)), "a.png"),
+        huge,
+        saved(np.zeros((40, 17000, 3), np.uint8), "wide.jpg"),
+    )
+    expect(page.locator(".messages .failure")).to_contain_text("huge.png: larger than the limit of 200 MB")
+    expect(page.locator("#sr-forecast .failure")).to_contain_text(re.compile(r"wide\.jpg: too large for JPEG.*×3\.75"))
+    page.click("#start")
+    assert Image.open(download(page.locator("#download"))).size == (1920, 512)
+    expect(page.locator("#report")).to_contain_text(re.compile("1 of 2 done.*1 failed"))
+    expect(page.locator("#sr-preview .caption")).to_contain_text("the marked region, at full size")
+    choose(page, "Format", "png")
+    expect(page.locator("#sr-strip .failure")).to_have_count(0)
 
-    process, deadline = psutil.Process(server.pid), time.monotonic() + 10
-    while process.cpu_percent(interval=0.5) > 30:
-        assert time.monotonic() < deadline
-    expect(page.locator("#downloads")).to_be_hidden()
+
+def test_a_run_outlasts_a_reload_leaves_the_lab_free_and_can_be_replaced_and_cancelled(
+    visit, saved, low, photo, calls, download
+):
+    files = saved(low, "a.png"), saved(low[::-1], "b.png"), saved(np.tile(photo[..., 0], (20, 20)), "large.png")
+    page = with_files(visit, "up_model=slow&up_scale=1", *files)
+    page.click("#start")
+    expect(page.locator(".running")).to_contain_text(re.compile(r"large.png: tile \d+ of"))
+    page.reload()
+    expect(page.locator(".running")).to_contain_text("large.png")
+    expect(visit("model=quick&region=128").locator("#sr-scores")).to_contain_text("quick")
+    enter(page, "Scale", 1.25)
+    page.get_by_role("button", name="Restart with these settings").click()
+    expect(page.locator(".messages .note")).to_contain_text("The run was replaced")
+    expect(page.locator("#download-all")).to_have_text("Download all 2")
+    page.locator(".running").get_by_text("Cancel").click()
+    expect(page.locator("#report")).to_contain_text("Cancelled: 2 of 3 done, ×1.25 with slow")
+    assert ZipFile(download(page.locator("#download-all"))).namelist() == ["a-x1.25.png", "b-x1.25.png"]
+    rest(page)
+    stopped = calls.stat().st_size
+    time.sleep(0.6)
+    assert calls.stat().st_size <= stopped + 1
+    page.click("#start")
+    expect(page.locator(".running")).to_contain_text("large.png")
+    page.get_by_role("button", name="Remove all").click()
+    open_tab(page, "Lab")
+
+
+def test_what_has_expired_says_so_and_blocks_nothing_else(visit, saved, low):
+    name = f"expiring-{time.time_ns()}"
+    page = with_files(visit, "up_model=nearest", saved(low, f"{name}.png"), saved(low, f"{name}-too.png"))
+
+    def expire(file):
+        (path,) = Path(tempfile.gettempdir()).glob(f"sr-lab-page-*/*/{file}")
+        shutil.rmtree(path.parent)
+
+    expire(f"{name}.png")
+    page.click("#start")
+    expect(page.locator("#sr-strip .failure")).to_contain_text("No longer here")
+    expect(page.locator("#sr-preview:not(.stale) .right")).to_have_text("Result")
+    expire(f"{name}-too-x4.png")
+    page.click("#download")
+    expect(page.locator(".messages .failure")).to_contain_text("press Upscale again")

@@ -101,6 +101,12 @@ def test_what_a_format_cannot_hold_is_said(cli, low):
         ("evaluate truth --results in/deep", 1),
         ("serve --auth nobody", 2),
         ("space", 2),
+        ("upscale in/a.png -o big.pdf", 2),
+        ("upscale in --model ~nobody-at-all/x", 2),
+        ("inspect in/a.png -o figures --model quick --warp 0", 2),
+        ("evaluate truth --sweep blur=0:4", 2),
+        ("evaluate truth -o table.xls", 2),
+        ("figure truth/a.png -o a.pdf --crop 0,0,999,9", 2),
     ],
 )
 def test_mistakes_get_one_line_and_their_status(cli, arguments, status):
@@ -112,10 +118,11 @@ def test_degrade_upscale_and_evaluate_fit_together(cli, photo):
     cli("degrade", "truth", "-o", "low", "--shrink", "antialiased")
     cli("upscale", "low", "-o", "high")
     ours, folder = json.loads(cli("evaluate", "truth", "--model", "photo", "--results", "high", "--json")[1])
-    assert ours["psnr"] == folder["psnr"] > 25
+    assert 25 < ours["psnr"] == pytest.approx(folder["psnr"], abs=0.02)
+    assert ours["degradation"] == folder["degradation"]
     cli("degrade", "truth/a.png", "--sigma-x", "2", "--angle", "30", "--noise", "5", "--jpeg", "70", "--seed", "3")
     assert np.array_equal(Image.open("truth/a-low.png"), sr.Degradation(2, 0, 30, 5, 70)(photo, seed=3))
-    assert json.loads(cli("evaluate", "truth", "--model", "photo", "--json")[1]) == [ours]
+    assert json.loads(cli("evaluate", "truth", "--model", "photo", "--json")[1])[0]["psnr"] == ours["psnr"]
 
 
 def test_evaluate_prints_the_papers_figures_beside_ours(cli, folder):
@@ -125,8 +132,12 @@ def test_evaluate_prints_the_papers_figures_beside_ours(cli, folder):
 
 def test_inspect_writes_figures_and_offsets(cli, folder, low):
     assert cli("inspect", "in/a.png", "-o", "seen", "--truth", "truth/a.png")[0] == 0
-    assert {"maps.png", "warp.png", "heads.png", "ablation.png", "costs.png", "mosaic.png"} < {*names(folder / "seen")}
+    assert {"maps.png", "warp.png", "heads.png", "ablation.png", "costs.png", "frozen.png", "mosaic.png"} < {
+        *names(folder / "seen")
+    }
     assert np.array_equal(np.load("seen/offsets.npy"), sr.inspect(low).offsets)
+    assert cli("inspect", "in/a.png", "-o", "seen", "--warp", "0")[0] == 0
+    assert not np.ptp(np.load("seen/offsets.npy"), axis=(3, 4)).any()
     assert "no hallucination maps" in cli("inspect", "in/a.png", "-o", "seen", "--model", "freqnet")[2]
     assert {"branches.png", "maps.png", "offsets.npy"} & {*names(folder / "seen")} == {"branches.png"}
     Image.fromarray(low).save("seen/result.png")

@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 from PIL import Image, ImageSequence
 
-from sr.files import Metadata, Picture, read, read_header, write
+from sr.files import Metadata, Picture, read, read_header
 
 ANIMATED = [".gif", ".png", ".webp", ".avif"]
 
@@ -24,7 +24,7 @@ def seen(frame):
 @pytest.mark.parametrize("suffix", ANIMATED)
 def test_frames_transparency_timing_and_loop_are_kept(tmp_path, moving, suffix, loop):
     path = tmp_path / f"a{suffix}"
-    assert write(Picture(moving, Metadata(durations=(100, 20, 350), loop=loop)), path) == []
+    assert Picture(moving, Metadata(durations=(100, 20, 350), loop=loop)).write(path) == []
     picture = read(path)
     assert read_header(path).sizes == picture.sizes == ((48, 32),) * 3
     assert (picture.metadata.durations, picture.metadata.loop) == ((100, 20, 350), loop)
@@ -36,7 +36,7 @@ def test_frames_transparency_timing_and_loop_are_kept(tmp_path, moving, suffix, 
 
 @pytest.mark.parametrize("suffix", [".gif", ".png", ".webp"])
 def test_opencv_plays_the_same(tmp_path, moving, suffix):
-    write(Picture(moving, Metadata(durations=(100, 20, 350), loop=3)), tmp_path / f"a{suffix}")
+    Picture(moving, Metadata(durations=(100, 20, 350), loop=3)).write(tmp_path / f"a{suffix}")
     _, animation = cv2.imreadanimation(str(tmp_path / f"a{suffix}"))
     assert (list(animation.durations), animation.loop_count) == ([100, 20, 350], 3)
     assert np.array_equal([frame[..., 3] for frame in animation.frames], [frame[..., 3] for frame in moving])
@@ -52,7 +52,7 @@ def test_frames_stored_as_changes_are_read_whole_and_opaque(tmp_path, blocks, su
 
 
 def test_rounding_to_hundredths_does_not_change_a_gifs_length(tmp_path, blocks):
-    write(Picture((blocks,) * 30, Metadata(durations=(1000 / 30,) * 30)), tmp_path / "a.gif")
+    Picture((blocks,) * 30, Metadata(durations=(1000 / 30,) * 30)).write(tmp_path / "a.gif")
     assert sum(read(tmp_path / "a.gif").metadata.durations) == 1000
 
 
@@ -70,6 +70,6 @@ def test_frames_are_never_lost_in_silence(tmp_path, blocks, noise):
         (Picture((blocks, noise())), "a.png", 1, "only the first of 2"),
         (Picture((blocks, noise(2, np.uint16, 32, 48))), "b.png", 2, "now an animation"),
     ]:
-        (note,) = write(picture, tmp_path / name)
+        (note,) = picture.write(tmp_path / name)
         assert words in note
         assert len(read(tmp_path / name).frames) == count

@@ -5,11 +5,11 @@ import pillow_heif
 import pytest
 from PIL import Image
 
-from sr.files import Metadata, Picture, read, write
-from sr.files.profiles import from_code_points, from_png_chunks
+from sr.files import Metadata, Picture, read
+from sr.files.colour import SRGB, profile_from
 
-P3 = from_code_points(12, 13)
-LINEAR_GREY = from_png_chunks({b"gAMA": (100000).to_bytes(4)}, grey=True)
+P3 = Metadata().with_code_points(12, 13).icc
+LINEAR_GREY = profile_from(SRGB, 1, grey=True)
 P3_TO_SRGB = np.array([[1.2249, -0.2249, 0], [-0.0421, 1.0421, 0], [-0.0196, -0.0786, 1.0983]])
 
 
@@ -35,7 +35,7 @@ def cmyk_profile():
 @pytest.mark.parametrize("suffix", [".png", ".jpg", ".webp", ".avif", ".tif"])
 def test_a_profile_is_kept_and_the_numbers_are_untouched(tmp_path, blocks, suffix):
     Image.fromarray(blocks).save(tmp_path / "a.png", icc_profile=P3)
-    assert write(read(tmp_path / "a.png"), tmp_path / f"b{suffix}") == []
+    assert read(tmp_path / "a.png").write(tmp_path / f"b{suffix}") == []
     assert read(tmp_path / f"b{suffix}").metadata.icc == P3
     with Image.open(tmp_path / f"b{suffix}") as image:
         assert image.info["icc_profile"] == P3
@@ -45,16 +45,16 @@ def test_a_profile_is_kept_and_the_numbers_are_untouched(tmp_path, blocks, suffi
 def test_the_screen_and_gif_get_srgb(tmp_path, blocks):
     picture = Picture((blocks,), Metadata(icc=P3))
     assert np.abs(picture.rgb() - p3_as_srgb(blocks)).max() < 2
-    assert "sRGB" in write(picture, tmp_path / "a.gif")[0]
+    assert "sRGB" in picture.write(tmp_path / "a.gif")[0]
     assert np.array_equal(read(tmp_path / "a.gif").rgb(), picture.rgb())
 
 
 def test_a_grey_profile_stays_on_grey_and_is_applied_for_webp(tmp_path):
     ramp = np.arange(256, dtype=np.uint8).reshape(16, 16, 1)
     picture = Picture((ramp,), Metadata(icc=LINEAR_GREY))
-    write(picture, tmp_path / "a.jpg")
+    picture.write(tmp_path / "a.jpg")
     assert read(tmp_path / "a.jpg").metadata.icc == LINEAR_GREY
-    write(picture, tmp_path / "a.webp")
+    picture.write(tmp_path / "a.webp")
     webp = read(tmp_path / "a.webp")
     assert webp.metadata.icc is None
     assert np.abs(webp.frames[0] - encoded(ramp / 255)).max() < 1.5
@@ -83,7 +83,7 @@ def test_cmyk_goes_through_its_profile_and_leaves_it_behind(tmp_path, suffix):
 )
 def test_colours_stated_in_png_chunks_reach_other_formats(tmp_path, png, blocks, chunk, shown):
     (tmp_path / "a.png").write_bytes(png.file((48, 32), 8, 2, [chunk, (b"IDAT", png.data(blocks, 8))]))
-    write(read(tmp_path / "a.png"), tmp_path / "b.tif")
+    read(tmp_path / "a.png").write(tmp_path / "b.tif")
     assert np.abs(read(tmp_path / "b.tif").rgb() - shown(blocks.astype(float))).max() < 2
 
 

@@ -5,15 +5,15 @@ from xml.etree import ElementTree
 import numpy as np
 import pillow_heif
 import pytest
-from PIL import Image, ImageOps
+from PIL import Image, ImageOps, IptcImagePlugin, PngImagePlugin
 from PIL.ExifTags import IFD
 from PIL.ExifTags import Base as Tag
 
-from sr.files import FORMATS, Metadata, Picture, as_picture, is_result, read, read_header, write
+from sr.files import FORMATS, Metadata, Origin, Picture, as_picture, origin_of, read, read_header
 
 WITH_EXIF = [".jpg", ".png", ".webp", ".avif", ".tif"]
 XMP = b"""<x:xmpmeta xmlns:x="x" xmlns:tiff="t" xmlns:exif="e" xmlns:xmp="p" xmlns:dc="d" xmlns:hdrgm="h">
-<d tiff:Orientation="6" tiff:ImageWidth="48" hdrgm:Version="1.0"><exif:PixelYDimension>32</exif:PixelYDimension>
+<d tiff:Orientation="6" tiff:ImageWidth="48"><exif:PixelYDimension>32</exif:PixelYDimension>
 <dc:title>Cup</dc:title><xmp:Thumbnails><li>old</li></xmp:Thumbnails></d></x:xmpmeta>"""
 
 
@@ -37,7 +37,7 @@ def test_a_picture_is_turned_once(tmp_path, blocks, kind, orientation):
     picture = read(path)
     assert read_header(path).size == picture.size
     assert np.abs(picture.rgb() - expected).mean() < 10
-    write(picture, tmp_path / "b.jpg")
+    picture.write(tmp_path / "b.jpg")
     with Image.open(tmp_path / "b.jpg") as image:
         assert Tag.Orientation not in image.getexif()
 
@@ -50,8 +50,8 @@ def test_exif_xmp_and_print_size_survive_every_format(tmp_path, blocks, suffix):
     exif[IFD.GPSInfo] = {1: "N", 2: (51.0, 30.0, 1.5)}
     Image.fromarray(blocks).save(tmp_path / "a.jpg", exif=exif, xmp=XMP, dpi=(300, 150))
     path = tmp_path / f"b{suffix}"
-    assert write(doubled(read(tmp_path / "a.jpg")), path) == []
-    write(read(path), tmp_path / "c.jpg")
+    assert doubled(read(tmp_path / "a.jpg")).write(path) == []
+    read(path).write(tmp_path / "c.jpg")
 
     for written in (path, tmp_path / "c.jpg"):
         with Image.open(written) as image:
@@ -71,7 +71,7 @@ def test_the_thumbnail_is_left_behind(tmp_path, blocks):
     first = struct.pack("<HHHI4sI", 1, Tag.Artist, 2, 4, b"Ann\0", 26)
     second = struct.pack("<HHHIIHHIII", 2, 0x201, 4, 1, 56, 0x202, 4, 1, 9, 0)
     Image.fromarray(blocks).save(tmp_path / "a.jpg", exif=b"Exif\0\0II*\0\x08\0\0\0" + first + second + b"THUMBNAIL")
-    write(read(tmp_path / "a.jpg"), tmp_path / "b.jpg")
+    read(tmp_path / "a.jpg").write(tmp_path / "b.jpg")
     assert b"Ann" in (tmp_path / "b.jpg").read_bytes()
     assert b"THUMBNAIL" not in (tmp_path / "b.jpg").read_bytes()
 
@@ -87,7 +87,7 @@ def test_damaged_exif_does_not_cost_the_picture(tmp_path, blocks, exif, format):
 def test_metadata_too_long_for_jpeg_is_left_out_and_named(tmp_path, blocks):
     exif = Image.Exif()
     exif.update({Tag.Artist: "Ann", IFD.Exif: {Tag.MakerNote: bytes(70000)}})
-    notes = write(Picture((blocks,), Metadata(exif=exif.tobytes(), xmp=b" " * 70000)), tmp_path / "a.jpg")
+    notes = Picture((blocks,), Metadata(exif=exif.tobytes(), xmp=b" " * 70000)).write(tmp_path / "a.jpg")
     assert len(notes) == 2
     assert b"Ann" in read(tmp_path / "a.jpg").metadata.exif
 
@@ -97,11 +97,60 @@ def test_metadata_too_long_for_jpeg_is_left_out_and_named(tmp_path, blocks):
 def test_every_format_carries_the_software_tag(tmp_path, blocks, format, frames):
     picture, path = Picture((blocks, ~blocks)[:frames]), tmp_path / f"a{format.suffix}"
     foreign = BytesIO()
-    picture.to_pil().save(foreign, format.name)
+    picture.to_pil().save(foreign, "png" if format.name == "jxl" else format.name)
     path.write_bytes(foreign.getvalue())
-    assert not is_result(path)
-    write(picture, path)
-    assert is_result(path) and not is_result(path, "upscale")
-    write(picture.tagged("degrade"), path)
-    assert is_result(path) and is_result(path, "degrade") and not is_result(path, "upscale")
+    assert not origin_of(path)
+    picture.write(path)
+    assert not origin_of(path)  # a picture that is merely saved is nobody's result
+    picture.tagged(origin := Origin("degrade", "abc", "def", "1,2")).write(path)
+    assert origin_of(path) == origin
     assert read_header(path).format == format
+
+
+IPTC = b"\x1c\x02\x05\x00\x04Pier\x1c\x02\x19\x00\x05coast\x1c\x02\x74\x00\x07Example"
+
+
+@pytest.mark.parametrize("format", FORMATS.values(), ids=FORMATS)
+def test_iptc_and_comments_are_kept_or_named(tmp_path, blocks, format):
+    resource = b"Photoshop 3.0\x008BIM\x04\x04\0\0" + len(IPTC).to_bytes(4) + IPTC + b"\0"
+    segment = b"\xff\xed" + (len(resource) + 2).to_bytes(2) + resource
+    Image.fromarray(blocks).save(tmp_path / "a.jpg", extra=segment, comment="café 灯台")
+    notes = " ".join(doubled(read(tmp_path / "a.jpg")).write(path := tmp_path / f"b{format.suffix}"))
+    again = read(path).metadata
+    assert (again.iptc == IPTC) == (format.name in ("jpeg", "tiff")) == ("IPTC" not in notes)
+    assert (
+        (again.comment == "café 灯台".encode()) == (format.name in ("jpeg", "png", "gif")) == ("comment" not in notes)
+    )
+    if again.iptc:
+        with Image.open(path) as image:
+            assert IptcImagePlugin.getiptcinfo(image) == {(2, 5): b"Pier", (2, 25): b"coast", (2, 116): b"Example"}
+
+
+def test_a_panoramas_sizes_follow_the_scale(tmp_path, blocks):
+    tags = {
+        "CroppedAreaImageWidth": 48,
+        "CroppedAreaImageHeight": 32,
+        "FullPanoWidth": 96,
+        "FullPanoHeight": 48,
+        "CroppedAreaLeft": 5,
+    }
+    attributes = " ".join(f'GPano:{name}Pixels="{value}"' for name, value in tags.items())
+    xmp = f'<d xmlns:GPano="g" {attributes}><GPano:CroppedAreaTopPixels>8</GPano:CroppedAreaTopPixels></d>'
+    Image.fromarray(blocks).save(tmp_path / "a.jpg", xmp=xmp.encode())
+    found = ElementTree.fromstring(doubled(read(tmp_path / "a.jpg")).metadata.xmp)
+    assert [*map(int, found.attrib.values()), int(found[0].text)] == [96, 64, 192, 96, 10, 16]
+
+
+def test_whatever_is_left_out_gets_its_line(tmp_path, blocks):
+    image, texts = Image.fromarray(blocks), PngImagePlugin.PngInfo()
+    texts.add_text("parameters", "a lighthouse")
+    image.save(tmp_path / "text.png", pnginfo=texts)
+    image.save(tmp_path / "motion.jpg", xmp=b'<d hdrgm:Version="1.0" GCamera:MotionPhoto="1"/>')
+    image.save(tmp_path / "two.jpg", "MPO", save_all=True, append_images=[image])
+    for name, words in (
+        ("text.png", ["parameters"]),
+        ("motion.jpg", ["gain map", "video"]),
+        ("two.jpg", ["second picture"]),
+    ):
+        notes = read(tmp_path / name).write(tmp_path / "b.jpg")
+        assert len(notes) == len(words) and all(map(str.__contains__, notes, words))

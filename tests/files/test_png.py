@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image, PngImagePlugin
 
-from sr.files import Picture, read, read_header, write
+from sr.files import Picture, read, read_header
 
 CHANNELS = {0: 1, 2: 3, 4: 2, 6: 4}
 KINDS = [(0, bits) for bits in (1, 2, 4, 8, 16)] + [(kind, bits) for kind in (2, 4, 6) for bits in (8, 16)]
@@ -56,14 +56,14 @@ def test_libpng_reads_what_is_written(height, width, channels, dtype):
     frame = np.random.default_rng(height).integers(0, 65536, (height, width, channels)).astype(dtype)
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "a.png")
-        assert write(Picture((frame,)), path) == []
+        assert Picture((frame,)).write(path) == []
         assert np.array_equal(decoded_by_libpng(path), frame[..., [0, 0, 0, 1]] if channels == 2 else frame)
         assert np.array_equal(read(path).frames[0], frame)
 
 
 def test_the_bands_of_a_large_frame_join(tmp_path, noise):
     frame = noise(3, np.uint16, 700, 600)[::-1, ::-1]
-    write(Picture((frame,)), tmp_path / "a.png")
+    Picture((frame,)).write(tmp_path / "a.png")
     assert np.array_equal(decoded_by_libpng(tmp_path / "a.png"), frame)
 
 
@@ -81,7 +81,7 @@ def test_text_and_colour_chunks_pass_to_a_png(tmp_path, blocks):
     info.add_text("Software", "Paint")
     info.add(b"sRGB", b"\0")
     Image.fromarray(blocks).save(tmp_path / "a.png", pnginfo=info)
-    write(read(tmp_path / "a.png"), tmp_path / "b.png")
+    read(tmp_path / "a.png").write(tmp_path / "b.png")
     with Image.open(tmp_path / "b.png") as image:
         assert image.info == {"Software": "SR Lab", "Author": "Zoë 写真", "srgb": 0}
 
@@ -99,7 +99,7 @@ def test_16_bit_animation_is_composed_with_its_disposal_and_blending(tmp_path, p
     expected = [[r, r], [r, [30000, 0, 20001, 65535]], [b, r], [[0, 0, 0, 0], b]]
     assert [frame[0].tolist() for frame in picture.frames] == expected
 
-    write(picture, tmp_path / "b.png")
+    picture.write(tmp_path / "b.png")
     again = read(tmp_path / "b.png")
     assert np.array_equal(again.frames, picture.frames)
     assert (again.metadata.durations, again.metadata.loop) == ((1000 / 30,) * 4, 3)

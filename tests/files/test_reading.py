@@ -10,7 +10,7 @@ import pytest
 from PIL import Image
 
 from sr.errors import PictureError
-from sr.files import FORMATS, Metadata, Picture, as_picture, is_result, read, read_header, write
+from sr.files import FORMATS, Metadata, Picture, as_picture, origin_of, read, read_header
 
 
 @pytest.mark.parametrize("format", ["PNG", "TIFF", "GIF", "BMP", "PPM", "QOI", "TGA", "JPEG2000"])
@@ -37,7 +37,7 @@ def test_a_bad_file_gets_one_line(tmp_path, function, make, cause):
     make(tmp_path / "a.png")
     with pytest.raises(PictureError, match=rf"^a\.png: {cause}[^\n]*$"):
         function(tmp_path / "a.png")
-    assert not is_result(tmp_path / "a.png")
+    assert not origin_of(tmp_path / "a.png")
 
 
 def test_size_comes_from_the_header_alone(tmp_path, png):
@@ -61,7 +61,7 @@ def test_damage_anywhere_gives_a_picture_or_a_picture_error(tmp_path, noise, suf
     if suffix == ".heic":
         pillow_heif.from_bytes("RGB", (32, 32), frame.tobytes()).save(path)
     else:
-        write(Picture((frame, ~frame)), path)
+        Picture((frame, ~frame)).write(path)
     whole = path.read_bytes()
     for length in (10, 40, len(whole) // 3, len(whole) * 3 // 4):
         path.write_bytes(whole[:length])

@@ -5,7 +5,8 @@ import tifffile
 from PIL import Image
 
 from sr.errors import PictureError
-from sr.files import Picture, read, read_header, write, write_tiff
+from sr.files import Picture, read, read_header
+from sr.files.formats import tiff as tiff_format
 
 LAYOUTS = [
     {},
@@ -77,9 +78,9 @@ def test_other_kinds_of_page_agree_with_pillow(tmp_path, blocks, mode, compressi
 @pytest.mark.parametrize("big", [False, True])
 def test_tifffile_reads_the_pages_that_are_written(tmp_path, noise, monkeypatch, big):
     if big:
-        monkeypatch.setattr(write_tiff, "_CLASSIC_BYTES", 0)
+        monkeypatch.setattr(tiff_format, "_CLASSIC_BYTES", 0)
     frames = (noise(3, np.uint16, 500, 400), noise(1, width=1), noise(2, np.uint16), noise(4, height=5))
-    assert write(Picture(frames), tmp_path / "a.tif") == []
+    assert Picture(frames).write(tmp_path / "a.tif") == []
     with tifffile.TiffFile(tmp_path / "a.tif") as tiff:
         assert tiff.is_bigtiff == big
         for page, frame, again in zip(tiff.pages, frames, read(tmp_path / "a.tif").frames, strict=True):
@@ -92,7 +93,7 @@ def test_each_page_keeps_its_own_resolution(tmp_path, noise):
         tiff.write(noise(), resolution=(300, 150), resolutionunit="inch")
         tiff.write(noise(), resolution=(100, 100), resolutionunit="centimeter")
     picture = read(tmp_path / "a.tif")
-    write(picture.with_frames(frame.repeat(2, 0).repeat(2, 1) for frame in picture.frames), tmp_path / "b.tif")
+    picture.with_frames(frame.repeat(2, 0).repeat(2, 1) for frame in picture.frames).write(tmp_path / "b.tif")
     with tifffile.TiffFile(tmp_path / "b.tif") as tiff:
         assert [page.get_resolution("inch") for page in tiff.pages] == [(600, 300), (508, 508)]
         assert tiff.pages[0].description == ""  # it held the old shape

@@ -6,23 +6,22 @@ import numpy as np
 import pytest
 from PIL import Image, JpegImagePlugin
 
+from sr.atomic import whole_file
 from sr.errors import PictureError, SettingError
 from sr.files import (
     FORMATS,
     LOCAL,
     SPACE,
     Metadata,
+    Origin,
     Picture,
-    avif_grid,
     check_result,
     format_named,
     format_of,
     read,
-    whole_file,
-    write,
-    write_pillow,
 )
-from sr.files.profiles import from_png_chunks
+from sr.files.colour import SRGB, profile_from
+from sr.files.formats import avif, avif_grid
 
 
 @pytest.mark.parametrize("dtype", [np.uint8, np.uint16])
@@ -31,21 +30,21 @@ from sr.files.profiles import from_png_chunks
 def test_every_kind_looks_the_same_in_every_format_and_losses_are_named(tmp_path, blocks, format, channels, dtype):
     frame = np.dstack([blocks, (blocks[..., 0] > 100) * 255])[..., channels] * (np.iinfo(dtype).max // 255)
     picture, path = Picture((frame.astype(dtype),)), tmp_path / f"a{format.suffix}"
-    notes = " ".join(write(picture, path))
+    notes = " ".join(picture.write(path))
     assert ("on white" in notes) == (3 in channels and format.name == "jpeg")
-    assert ("rounded to 8" in notes) == (dtype == np.uint16 and format.name not in ("png", "tiff"))
+    assert ("16 were rounded" in notes) == (dtype == np.uint16 and format.name not in ("png", "tiff", "jxl"))
     assert np.abs(read(path).rgb().astype(int) - picture.rgb()).mean() <= (format.name in ("jpeg", "avif"))
 
 
 @pytest.mark.parametrize("shape", [(1, 1), (500, 3)])
 @pytest.mark.parametrize("format", FORMATS.values(), ids=FORMATS)
 def test_tiny_and_thin_pictures(tmp_path, noise, format, shape):
-    write(Picture((noise(4, np.uint8, *shape),)), tmp_path / f"a{format.suffix}")
+    Picture((noise(4, np.uint8, *shape),)).write(tmp_path / f"a{format.suffix}")
     assert read(tmp_path / f"a{format.suffix}").size == shape[::-1]
 
 
 def test_jpeg_is_quality_95_with_full_chroma(tmp_path, blocks):
-    write(Picture((blocks,)), tmp_path / "a.jpg")
+    Picture((blocks,)).write(tmp_path / "a.jpg")
     Image.fromarray(blocks).save(tmp_path / "b.jpg", quality=95)
     with Image.open(tmp_path / "a.jpg") as ours, Image.open(tmp_path / "b.jpg") as reference:
         assert (ours.quantization, JpegImagePlugin.get_sampling(ours)) == (reference.quantization, 0)
@@ -54,25 +53,25 @@ def test_jpeg_is_quality_95_with_full_chroma(tmp_path, blocks):
 @pytest.mark.parametrize("lossless", [False, True])
 def test_webp_is_lossless_if_its_source_was(tmp_path, noise, lossless):
     Image.fromarray(noise(4)).save(tmp_path / "a.webp", lossless=lossless)
-    write(read(tmp_path / "a.webp"), tmp_path / "b.webp")
+    read(tmp_path / "a.webp").write(tmp_path / "b.webp")
     assert np.array_equal(read(tmp_path / "a.webp"), read(tmp_path / "b.webp")) == lossless
 
 
 def test_gif_keeps_up_to_256_colours_exactly_and_names_the_loss_of_more(tmp_path, noise):
     few = noise(height=16, width=16) // 16 + 100
-    assert write(Picture((few,)), tmp_path / "a.gif") == []
+    assert Picture((few,)).write(tmp_path / "a.gif") == []
     assert np.array_equal(read(tmp_path / "a.gif"), few)
-    assert len(write(Picture((noise(4, height=30, width=30),)), tmp_path / "a.gif")) == 2
+    assert len(Picture((noise(4, height=30, width=30),)).write(tmp_path / "a.gif")) == 2
 
 
 @pytest.mark.parametrize("channels", [[1], [1, 3], [0, 1, 2], [0, 1, 2, 3]])
 def test_a_large_avif_is_a_grid_with_all_its_metadata(tmp_path, blocks, monkeypatch, channels):
-    monkeypatch.setattr(write_pillow, "_AVIF_WHOLE_PIXELS", 0)
+    monkeypatch.setattr(avif, "_WHOLE_PIXELS", 0)
     monkeypatch.setattr(avif_grid, "_CELL_SIDE", 100)
     frame = np.dstack([blocks, blocks[..., 0]]).repeat(5, 0).repeat(5, 1)[1:, 1:, channels]
-    icc = from_png_chunks({b"gAMA": (55000).to_bytes(4)}, grey=0 not in channels)
-    picture = Picture((frame,), Metadata(icc=icc, xmp=b"<x/>", dpi=(300, 300))).tagged("upscale")
-    write(picture, tmp_path / "a.avif")
+    icc = profile_from(SRGB, 1.8, grey=0 not in channels)
+    picture = Picture((frame,), Metadata(icc=icc, xmp=b"<x/>", dpi=(300, 300))).tagged(Origin("upscale"))
+    picture.write(tmp_path / "a.avif")
     again = read(tmp_path / "a.avif")
     assert b"grid" in (tmp_path / "a.avif").read_bytes()
     assert np.abs(again.rgb().astype(int) - picture.rgb()).mean() < 1
@@ -86,7 +85,7 @@ def test_save_warns_of_losses(tmp_path, noise):
 
 def test_a_result_has_ordinary_permissions_in_a_new_folder(tmp_path, blocks):
     path = tmp_path / "new" / "deep" / ("a" * 250 + ".png")
-    write(Picture((blocks,)), path)
+    Picture((blocks,)).write(path)
     (tmp_path / "plain").touch()
     assert list(path.parent.iterdir()) == [path]
     assert path.stat().st_mode == (tmp_path / "plain").stat().st_mode
@@ -96,22 +95,22 @@ def test_a_result_has_ordinary_permissions_in_a_new_folder(tmp_path, blocks):
 def test_a_disk_that_fills_at_the_last_byte_leaves_the_old_file_and_nothing_else(tmp_path, noise, format):
     resource = pytest.importorskip("resource")
     picture, path = Picture((noise(height=64, width=64),)), tmp_path / f"a{format.suffix}"
-    write(picture, path)
+    picture.write(path)
     old, limits = path.read_bytes(), resource.getrlimit(resource.RLIMIT_FSIZE)
     resource.setrlimit(resource.RLIMIT_FSIZE, (len(old) - 1, limits[1]))
     try:
         with pytest.raises(PictureError, match=rf"^{path.name}: cannot be written: file too large$"):
-            write(picture, path)
+            picture.write(path)
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     assert [left.read_bytes() for left in tmp_path.iterdir()] == [old]
 
 
 def test_what_a_kill_leaves_is_hidden_and_goes_with_the_next_write(tmp_path, blocks):
-    dies = "import os, sys, sr.files\nwith sr.files.whole_file(sys.argv[1]) as p: p.write_text('half'); os._exit(0)"
+    dies = "import os, sys, sr.atomic\nwith sr.atomic.whole_file(sys.argv[1]) as p: p.write_text('half'); os._exit(0)"
     subprocess.run([sys.executable, "-c", dies, tmp_path / "a.png"], check=True)
     assert [path.name[0] for path in tmp_path.iterdir()] == ["."]
-    write(Picture((blocks,)), tmp_path / "a.png")
+    Picture((blocks,)).write(tmp_path / "a.png")
     assert [path.name for path in tmp_path.iterdir()] == ["a.png"]
 
 
@@ -130,9 +129,9 @@ def test_writers_of_one_file_take_turns(tmp_path):
 
 def test_what_cannot_be_written_is_refused_before_a_file_is_made(tmp_path, noise):
     with pytest.raises(SettingError, match=r"a\.heic"):
-        write(Picture((noise(),)), tmp_path / "a.heic")
+        Picture((noise(),)).write(tmp_path / "a.heic")
     with pytest.raises(PictureError, match="too large for WebP"):
-        write(Picture((noise(height=1, width=16384),)), tmp_path / "a.webp")
+        Picture((noise(height=1, width=16384),)).write(tmp_path / "a.webp")
     assert not list(tmp_path.iterdir())
 
 

@@ -30,7 +30,7 @@ def grey(count):
 
 
 @pytest.mark.parametrize("scale", [2, 4])
-@pytest.mark.parametrize("name", FILTERS)
+@pytest.mark.parametrize("name", vars(Resamplers(plain=1)))
 def test_shrinking_alone_is_resize(name, scale):
     low, truth = RandomDegradation(resamplers=Resamplers(**{name: 1.0}))(CROP, scale)
     assert torch.equal(truth, CROP[..., MARGIN:-MARGIN, MARGIN:-MARGIN])

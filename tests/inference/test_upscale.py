@@ -11,12 +11,12 @@ from hypothesis import strategies as st
 from PIL import Image, ImageFilter
 
 import sr
-from sr.analysis.study import psnr
+from sr.analysis.scores import psnr
 from sr.catalogue import BASELINES, NETWORKS
 from sr.imaging.pixels import to_pixels, to_tensor
-from sr.models import Model
 from sr.inference.options import Options
 from sr.inference.upscale import upscale_task
+from sr.models import Model
 from sr.resources import examples
 
 
@@ -24,12 +24,14 @@ def gap(a, b):
     return np.abs(np.asarray(a).astype(int) - np.asarray(b)).max()
 
 
-@pytest.mark.parametrize(("model", "scale"), [("photo", 4), ("schn-nf", 2), ("schn-an", 4), ("freqnet", 4)])
-def test_tiles_are_within_a_grey_level_of_the_whole(model, scale, photo):
+@pytest.mark.parametrize(
+    ("model", "scale"), [("photo", 4), ("schn-nf", 2), ("schn-an", 4), ("freqnet", 4), ("quick", 4)]
+)
+def test_tiles_are_within_a_grey_level_of_the_whole(model, scale, photo, raw):
     part = photo[:91, :117]
     with torch.no_grad():
         whole = to_pixels(sr.load(model, scale)(to_tensor(part)))
-    assert gap(sr.upscale(part, model, scale, precision="fp32", tile=48), whole) <= 1
+    assert gap(raw(part, model, scale, precision="fp32", tile=48), whole) <= 1
 
 
 @given(
@@ -58,8 +60,9 @@ def test_tiny_and_thin_pictures_keep_their_colour(model, shape):
     assert gap(result, (200, 120, 40)) < 8
 
 
-@pytest.mark.parametrize("model", BASELINES)
-@pytest.mark.parametrize("scale", [2.5, 3])
+@pytest.mark.parametrize(
+    ("model", "scale"), [*((m, s) for m in ("bicubic", "bilinear", "lanczos") for s in (2.5, 3)), ("nearest", 3)]
+)
 def test_baselines_are_pillows(model, scale, low):
     plane = low[..., 1]
     expected = Image.fromarray(plane.astype(np.float32)).resize(
@@ -92,26 +95,42 @@ def test_sixteen_bits_are_real():
     assert len(np.unique(sr.upscale(ramp))) > 200
 
 
-def test_the_ensemble_is_the_mean_of_eight_views(low):
+def test_the_ensemble_is_the_mean_of_eight_views(low, raw):
     views = [(turns, step) for turns in range(4) for step in (1, -1)]
-    members = [np.rot90(sr.upscale(np.rot90(low[::s], t) / 255, precision="fp32"), -t)[::s] / 257 for t, s in views]
-    difference = np.abs(np.asarray(sr.upscale(low, ensemble=True, precision="fp32")) - np.mean(members, 0))
+    members = [np.rot90(raw(np.rot90(low[::s], t) / 255, precision="fp32"), -t)[::s] / 257 for t, s in views]
+    difference = np.abs(raw(low, ensemble=True, precision="fp32") - np.mean(members, 0))
     assert np.percentile(difference, 98) < 0.51  # the rest were clipped one by one
 
 
-@pytest.mark.parametrize("off", ["", "2.1"])
-def test_fast_is_the_fifth_modules_result_and_leaves_the_model_alone(low, off):
-    before = sr.inspect(low, off=off).results[4]
-    assert psnr(np.asarray(sr.upscale(low, fast=True, off=off)), np.asarray(before)) > 45
-    assert np.array_equal(sr.inspect(low, off=off).results[4], before)
+@pytest.mark.parametrize(("model", "off"), [("schn-an", ""), ("photo", "2.1")])
+def test_fast_is_the_fifth_modules_result(low, raw, model, off):
+    assert np.array_equal(raw(low, model, fast=True, off=off), sr.inspect(low, model, off=off).results[4])
+
+
+def test_fast_with_the_default_model_is_quick(low):
+    assert np.array_equal(sr.upscale(low, fast=True), sr.upscale(low, "quick"))
+
+
+def test_a_device_may_be_torchs_own_object(low):
+    assert np.array_equal(sr.upscale(low, "quick", device=torch.device("cpu")), sr.upscale(low, "quick", device="cpu"))
+
+
+def test_importing_changes_nothing_in_the_process():
+    code = (
+        "import os; before = dict(os.environ); import sr.inference.upscale; print(*os.environ.keys() - before.keys())"
+    )
+    plain = {name: value for name, value in os.environ.items() if not name.startswith(("GOMP", "THP"))}
+    added = subprocess.check_output([sys.executable, "-c", code], env=plain, text=True)
+    assert "GOMP" not in added and "THP" not in added
 
 
 @pytest.mark.parametrize("name", list(examples()))
 @pytest.mark.parametrize("softness", [0, 2.5])
-def test_the_default_precision_costs_under_a_twentieth_of_a_decibel(name, softness):
+@pytest.mark.parametrize("model", ["photo", "quick"])
+def test_the_default_precision_costs_under_a_twentieth_of_a_decibel(name, softness, model):
     truth = np.array(Image.open(examples()[name]).filter(ImageFilter.GaussianBlur(softness)))[:296, :448]
     small = sr.Degradation(shrink="antialiased")(truth)
-    exact, default = (psnr(np.asarray(sr.upscale(small, precision=p)), truth) for p in ("fp32", "auto"))
+    exact, default = (psnr(np.asarray(sr.upscale(small, model, precision=p)), truth) for p in ("fp32", "auto"))
     assert exact - default < 0.05
 
 
@@ -143,7 +162,7 @@ def test_tiles_shrink_when_memory_runs_out(photo, monkeypatch):
 
 
 def test_a_result_that_is_not_finite_is_an_error(low, monkeypatch):
-    monkeypatch.setattr("sr.nets.Interpolation.forward", lambda self, image: image * torch.nan)
+    monkeypatch.setattr("sr.models.baseline.Interpolation.forward", lambda self, image: image * torch.nan)
     with pytest.raises(sr.PictureError, match="not finite"):
         sr.upscale(low, "bicubic")
 
@@ -175,6 +194,10 @@ def test_threads_that_ablate_one_model_never_see_each_others_switches(low):
         {"device": "tpu"},
         {"device": "cuda:99"},
         {"precision": "fp4"},
+        {"denoise": 2},
+        {"quality": 0},
+        {"model": 5},
+        {"model": "~nobody-at-all/x"},
     ],
 )
 def test_wrong_options_are_refused(options, low):

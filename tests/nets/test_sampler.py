@@ -5,7 +5,7 @@ import pytest
 import torch
 import torch.nn.functional as F
 
-from sr.nets.sampler import warp, warp_changes
+from sr.nets.sampler import warp
 
 DEVICES = ["cpu", pytest.param("cuda", marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU"))]
 
@@ -62,11 +62,3 @@ def test_zero_offsets_copy_a_wide_picture_in_bfloat16():
 
 def test_offsets_that_are_not_finite_show_in_the_result():
     assert warp(draw(1, 2, 3, 3), torch.full((1, 2, 3, 3), torch.nan)).isnan().all()
-
-
-def test_changes_are_the_copies_less_the_features():
-    features, offsets = draw(2, 3, 5, 6), 2 * draw(2, 4, 5, 6, seed=1)
-    expected = by_grid_sample(features, offsets) - features.repeat(1, 2, 1, 1)
-    torch.testing.assert_close(warp_changes(features, offsets), expected, atol=0.03, rtol=0)
-    flat = torch.full((1, 3, 5, 6), 0.7).bfloat16()
-    assert not warp_changes(flat, offsets[:1].clamp(-1, 1))[..., 1:-1, 1:-1].any()

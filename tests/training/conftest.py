@@ -11,6 +11,7 @@ SMALL_FREQNET = [
     *(f"{kind}_groups=1" for kind in ("spatial", "deformable", "depthwise", "frequency")),
     *(f"{kind}_blocks=1" for kind in ("spatial", "deformable", "frequency")),
     "region=10",
+    "frequency_width=0",
 ]
 
 
@@ -42,7 +43,11 @@ def command(photos):
     """The arguments that train a small network by a recipe. Words with an = in them are settings."""
 
     def arguments(recipe, out, *words, data=photos):
-        words = [*SMALL, *(SMALL_FREQNET if "freqnet" in recipe else SMALL_SCHN), *map(str, words)]
+        words = [
+            *SMALL,
+            *(SMALL_FREQNET if "freqnet" in recipe else ["blocks=1"] if "quick" in recipe else SMALL_SCHN),
+            *map(str, words),
+        ]
         return [recipe, "--data", str(data), "--out", str(out), *(f"--set={w}" if "=" in w else w for w in words)]
 
     return arguments

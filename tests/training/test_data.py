@@ -8,7 +8,7 @@ from PIL import Image
 from sr.errors import SettingError
 from training.batches import random_crops
 from training.folder import Source, survey
-from training.pool import PATCHES_A_TILE, READ_AHEAD, Pool
+from training.pool import READ_AHEAD, Pool
 
 CPU = torch.device("cpu")
 
@@ -64,12 +64,12 @@ def test_a_sliding_pool_meets_all_but_the_held_out_and_can_start_anywhere(tmp_pa
     folder = survey(tmp_path, 48, 32)
     slid, seen = Pool(folder.sources, 32, 5, (0,), CPU), set()
     for tiles in range(0, 130, 3):
-        slid.advance(tiles * PATCHES_A_TILE)
+        slid.advance(tiles * Pool.patches_a_tile)
         seen.update(levels(slid))
         if tiles % 21 == 0:
             jumped = Pool(folder.sources, 32, 5, (0,), CPU)
             for pool_tiles in (tiles + 50, tiles):
-                jumped.advance(pool_tiles * PATCHES_A_TILE)
+                jumped.advance(pool_tiles * Pool.patches_a_tile)
             assert levels(jumped) == levels(slid)
     assert folder.held_out[:, 0, 0, 0].tolist() == [0, 1, 2]
     assert seen == set(range(3, 30))
@@ -81,7 +81,7 @@ def test_memory_does_not_grow_with_the_folder(tmp_path, monkeypatch):
     pool = Pool(sources, side, 64, (0,), CPU)
     tracemalloc.start()
     for tiles in range(0, 3000, 50):
-        pool.advance(tiles * PATCHES_A_TILE)
+        pool.advance(tiles * Pool.patches_a_tile)
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     assert len(pool.tiles) == 64

@@ -1,11 +1,15 @@
+from functools import partial
+from types import SimpleNamespace
+
 import pytest
 import torch
 from torch.utils._python_dispatch import TorchDispatchMode
 
 from sr.imaging.metrics import DEVIATIONS, frm
 from sr.nets import build
+from training.architectures import architecture_of
+from training.batches import draw_batch
 from training.learner import Learner
-from training.losses import with_loss
 from training.recipes import RECIPES
 from training.settings import overridden
 from training.soap import Soap
@@ -27,7 +31,13 @@ def stirred(recipe):
 
 
 def tiles(device="cpu"):
-    return torch.randint(256, (2, 128, 128, 3), dtype=torch.uint8, device=device)
+    """A pool of them."""
+    held = torch.randint(256, (2, 128, 128, 3), dtype=torch.uint8, device=device)
+    return SimpleNamespace(tiles=held, draw=partial(draw_batch, held))
+
+
+def with_loss(net, recipe):
+    return architecture_of(recipe).objective(net, recipe)
 
 
 @pytest.mark.parametrize("modules", [0, 1, 8])
@@ -39,10 +49,18 @@ def test_schns_loss_is_equation_4(modules):
 
 
 def test_freqnets_loss_is_what_frm_measures():
-    recipe = small("freqnet-x4", "region=10", "loss=rings")
+    recipe = small("freqnet-x4", "region=10", "loss=rings", "share=0")
     net, low, truth = stirred(recipe), torch.rand(1, 3, 16, 16), torch.rand(1, 3, 64, 64)
     net.std.copy_(torch.tensor(DEVIATIONS).view(-1, 1, 1))
     torch.testing.assert_close(-10 * with_loss(net, recipe)(low, truth).log10(), frm(net(low), truth)[0])
+
+
+def test_with_a_share_each_branch_is_trained_to_give_the_whole_answer():
+    recipe = small("freqnet-x4", "region=10", "loss=rings")
+    net, low, truth = stirred(recipe), torch.rand(1, 3, 16, 16), torch.rand(1, 3, 64, 64)
+    net.std.copy_(torch.tensor(DEVIATIONS).view(-1, 1, 1))
+    alone = [10 ** (-frm(net(low, off={branch}), truth)[0] / 10) for branch in net.branches]
+    torch.testing.assert_close(with_loss(net, recipe)(low, truth), sum(alone) / 2)
 
 
 @pytest.mark.parametrize("shape", [(8, 8, 1, 1), (1, 4, 3, 3)])
@@ -76,10 +94,10 @@ class Operations(TorchDispatchMode):
         return result
 
 
-@pytest.mark.parametrize("name", ["photo-x4", "schn-an-x2", "freqnet-x4"])
+@pytest.mark.parametrize("name", ["photo-x4", "schn-an-x2", "freqnet-x4", "quick-x4"])
 def test_a_step_is_always_the_same_operations_and_none_involves_the_host(name):
     """What a CUDA graph needs. It neither reads a value back, nor makes a tensor of Python numbers."""
-    recipe = small(name, "precision=fp32", *["modules=2"] * (name != "freqnet-x4"))
+    recipe = small(name, "precision=fp32", *["modules=2"] * (name in ("photo-x4", "schn-an-x2")))
     learner = Learner(build(recipe.net), recipe, tiles())
     learner.step()
     with Operations() as first:

@@ -16,7 +16,8 @@ from safetensors import safe_open
 from safetensors.torch import load_file
 
 import sr
-from sr.models.checkpoint import Coverage, read_card
+from sr.models.checkpoint import read_card
+from sr.models.model import Coverage
 from training.learner import Learner
 
 ROOT = Path(__file__).parents[2]
@@ -162,7 +163,7 @@ from training.__main__ import main
 
 def take_round(self, rates, real=learner.Learner.take_round):
     loss = real(self, rates)
-    seen = {"batch": learner.draw_batch(self.tiles, self.recipe)[0], **self.tensors()}
+    seen = {"batch": self.pool.draw(self.recipe)[0], **self.tensors()}
     save_file({name: tensor.contiguous() for name, tensor in seen.items()}, f"{sys.argv[1]}/{processes.rank()}")
     return loss
 

@@ -6,17 +6,23 @@ import pytest
 import torch
 
 import sr
-from sr.models.checkpoint import Coverage, read_card, save_checkpoint
-from sr.nets import SCHN, SCHNSettings, build
+from sr.models.checkpoint import read_card, save_checkpoint
+from sr.models.model import Coverage
+from sr.nets import SCHN, SCHNSettings, architecture, build
 from sr.resources import shipped
+from training import start
+from training.architectures import ARCHITECTURES
 from training.recipes import RECIPES
 from training.schedule import Budget, next_round, rate_at
 from training.settings import flattened, overridden
-from training.start import started_from
 from training.state import History
 
 SHIPPED = sorted(shipped("checkpoints").glob("*.safetensors"))
 IMAGE = torch.nn.functional.interpolate(torch.linspace(0, 1, 48).sin().view(1, 3, 4, 4).mT, 16, mode="bilinear")
+
+
+def started_from(name, settings):
+    return start.started_from(name, settings, ARCHITECTURES[architecture(settings)].converted)
 
 
 def names(settings):

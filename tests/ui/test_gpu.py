@@ -1,52 +1,77 @@
-"""On ZeroGPU, every call goes to another process."""
+"""ZeroGPU, by a stand-in that pickles all that passes, and has a quota."""
 
-import multiprocessing
-from concurrent.futures import ProcessPoolExecutor
+import pickle
+import time
+from contextvars import copy_context
 
+import gradio as gr
 import numpy as np
 import pytest
+import torch
 
 import sr
-from sr.analysis.ablation import sweep_task
-from sr.analysis.inspection import follow_warp, look_inside
-from sr.analysis.spectra import branch_planes
-from sr.analysis.study import restore_task, study_of
-from sr.files import LOCAL
-from sr.inference.options import Options
-from sr.inference.progress import finish
-from sr.inference.upscale import upscale_task
+from sr.files import read, read_header
 from sr.ui import gpu
-from sr.ui.files import measure_pace
+from sr.ui.upscale import orders
+from sr.ui.visitors import Upload
 
 
-@pytest.fixture(scope="module")
-def elsewhere():
-    """`relay` in a process that shares nothing with this one."""
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-        call = "list(__import__('sr.ui.gpu').ui.gpu.relay(*arguments))"
-        yield lambda *arguments: iter(pool.submit(eval, call, {"arguments": arguments}).result())
+@pytest.fixture
+def space(lab, monkeypatch, photo):
+    """The page, with three files in its strip. Its `bookings` are of the GPU, which stops after `files` of them."""
+    for module in ("gpu", "site"):
+        monkeypatch.setattr(f"sr.ui.{module}.ZERO_GPU", True)
+    monkeypatch.setattr(torch, "set_num_threads", lambda count: None)
+    panel = lab()
+    panel.bookings, panel.files = [], 99
+
+    def remote(seconds, *arguments):
+        panel.bookings.append(seconds)
+        done = 0
+        for event in gpu.booked(seconds, *pickle.loads(pickle.dumps(arguments))) if panel.files else ():
+            yield pickle.loads(pickle.dumps(event))
+            if (done := done + hasattr(event, "status")) == panel.files:
+                break
+        if done == panel.files:
+            raise gr.Error("You have exceeded your GPU quota")
+
+    monkeypatch.setattr(gpu, "remote", remote)
+    for number in range(3):
+        sr.Picture((photo[number:40, :40],)).save(path := panel.visitor.store.new_folder() / f"{number}.png")
+        panel.visitor.uploads[path.stem] = Upload(path, read_header(path))
+    panel.visitor.strip, panel.visitor.seen = list(panel.visitor.uploads), time.monotonic()
+    panel.visitor.context = copy_context()
+    panel.visitor.has_context.set()
+    return panel
 
 
-@pytest.mark.parametrize(
-    ("function", "model", "rest", "essence"),
-    [
-        (restoring, "photo", (), lambda result: result.pixels),
-        (look_inside, "photo", (), lambda result: result.offsets),
-        (follow_warp, "photo", (1, 1, None), lambda result: result.after),
-        (sweeping, "photo", (), lambda result: result.psnrs),
-        (branch_planes, "freqnet", (), lambda result: result["spatial"]),
-        (measure_pace, "photo", (), lambda result: result > 0),
-        (upscaling, "photo", (LOCAL,), np.asarray),
-    ],
-)
-def test_each_call_survives_being_pickled(function, model, rest, essence, low, photo, elsewhere, monkeypatch):
-    subject = sr.Picture((low,)) if function is upscaling else study_of(low, 4, photo)
-    here = finish(gpu.on_gpu(0, function, subject, Options(model), *rest))
-    monkeypatch.setattr(gpu, "remote", elsewhere)
-    assert np.array_equal(essence(finish(gpu.on_gpu(0, function, subject, Options(model), *rest))), essence(here))
+def press_upscale(space, **state):
+    orders.start(space.page.state(space.visitor, {"up_model": "quick", **state}))
+    while (visit := orders.described(space.visitor))["run"]:
+        time.sleep(0.01)
+    return visit
 
 
-def test_an_error_keeps_its_message(low, elsewhere, monkeypatch):
-    monkeypatch.setattr(gpu, "remote", elsewhere)
-    with pytest.raises(sr.ModelError, match="no hallucination maps"):
-        finish(gpu.on_gpu(0, look_inside, study_of(low, 4), Options("freqnet")))
+def test_a_whole_visit_books_the_gpu_once_and_only_for_its_long_batch(space, monkeypatch):
+    for name in space.page.panels.keys() - {"paper", "trade"}:
+        space(name, region=128, file="0", files=["0", "1"])
+    press_upscale(space, up_scale=2)
+    assert space.bookings == []
+    monkeypatch.setattr("sr.ui.upscale.settings._pace", lambda options: 10.0)
+    assert press_upscale(space)["report"]["text"].startswith("3 of 3 done")
+    assert space.bookings == [gpu.LONGEST_BOOKING] and gpu.LONGEST_BOOKING <= 60
+
+
+@pytest.mark.parametrize("files", [0, 1])
+def test_when_the_quota_is_spent_the_work_goes_on_on_the_cpu_with_a_note(space, monkeypatch, files):
+    monkeypatch.setattr("sr.ui.upscale.settings._pace", lambda options: 10.0)
+    space.files = files
+    report = press_upscale(space)["report"]["text"]
+    assert report.startswith("3 of 3 done") and gpu.NO_GPU in report
+    for upload in space.visitor.uploads.values():
+        assert np.abs(np.asarray(read(upload.result.path), int) - sr.upscale(upload.path, "quick")).max() <= 1
+
+
+def test_a_run_that_nobody_waits_for_stops(space):
+    space.visitor.seen -= orders.PATIENCE + 1
+    assert press_upscale(space)["report"]["text"].startswith("Cancelled: 0 of 3 done")

@@ -16,9 +16,11 @@ from PIL import Image
 
 import sr
 from sr.files import FORMATS, SPACE, Header
-from sr.ui.files import largest_scale
+from sr.inference.options import Options
 from sr.ui.guards import refuse_urls
-from sr.ui.store import open_store
+from sr.ui.site import Choice
+from sr.ui.store import PREFIX, Store
+from sr.ui.upscale.settings import Wish
 
 
 @pytest.fixture(scope="module")
@@ -112,24 +114,48 @@ def test_gradio_still_downloads_through_the_function_that_we_replace(monkeypatch
         asyncio.run(gr.File().async_move_resource_to_block_cache("http://127.0.0.1/a.png"))
 
 
-def test_the_store_keeps_what_is_used_and_deletes_the_rest(monkeypatch, picture):
-    monkeypatch.setenv("GRADIO_TEMP_DIR", "")
-    with open_store() as store:
-        used, idle = (store.new_folder() / "a.png" for _ in range(2))
-        for path in (used, idle):
-            path.touch()
-            os.utime(path.parent, (time.time() - 100,) * 2)
-        store.use(used)
-        store.sweep(lifetime=50)
-        assert used.exists() and not idle.parent.exists()
-        for path in (idle, picture):
-            with pytest.raises(sr.PictureError, match="upload it again"):
-                store.use(path)
-    assert not store.root.exists()
+def test_the_store_keeps_what_is_used_and_deletes_the_rest(tmp_path, picture):
+    store = Store(tmp_path / f"{PREFIX}own")
+    used, idle = (store.new_folder() / "a.png" for _ in range(2))
+    for path in (used, idle):
+        path.touch()
+        os.utime(path.parent, (time.time() - 100,) * 2)
+    store.use(used)
+    store.sweep(lifetime=50)
+    assert used.exists() and not idle.parent.exists()
+    for path in (idle, picture):
+        with pytest.raises(sr.PictureError, match="upload it again"):
+            store.use(path)
 
 
-def test_the_largest_scale_that_fits():
-    photo = Header(((4000, 3000),), FORMATS["jpeg"])
-    assert largest_scale("a", photo, None, SPACE, 4) == 2.25
-    with pytest.raises(sr.PictureError, match="too large"):
-        largest_scale("a", Header(((9000, 9000),), FORMATS["png"]), None, SPACE, 4)
+@pytest.mark.parametrize(
+    ("given", "name"),
+    [
+        ("../../a.png", "_.._a.png"),
+        (".hidden.png", "hidden.png"),
+        ("CON.jpg", "_CON.jpg"),
+        ("", "picture"),
+        ("写" * 99 + ".png", "写" * 66 + ".png"),
+    ],
+)
+def test_an_uploads_name_is_made_safe(given, name):
+    assert Store.safe_name(given) == name
+
+
+def test_a_refusal_names_the_largest_scale_that_fits():
+    wish = Wish(Choice("photo", Options()), None)
+    with pytest.raises(sr.PictureError, match=r"^a: too large.* fits is ×2\.25$"):
+        wish.sizes("a", Header(((4000, 3000),), FORMATS["jpeg"]), SPACE)
+    with pytest.raises(sr.PictureError, match=r"the limit is 64\.0$"):
+        wish.sizes("a", Header(((9000, 9000),), FORMATS["png"]), SPACE)
+
+
+def test_the_endpoint_takes_no_effort_a_hidden_name_and_the_controls(client, picture, low):
+    hidden = handle_file(picture.rename(picture.with_name(".hidden.png")))
+    result, _ = client.predict(hidden, model="quick", effort=None, denoise=0, wrap=True, api_name="/upscale")
+    assert np.array_equal(Image.open(result), sr.upscale(low, "quick", denoise=0, wrap=True))
+    sizes = [
+        Path(client.predict(hidden, effort=["fast"], format="jpeg", quality=q, api_name="/upscale")[0]).stat().st_size
+        for q in (20, 0)
+    ]
+    assert sizes[0] < sizes[1] / 2

@@ -105,7 +105,7 @@ def read(file: BinaryIO) -> Contents:
     boxes = _boxes(data := file.read())
     header, tags = _Header(boxes[b"jxlc"]), boxes.get(b"Exif", b"")
     if b"jbrd" in boxes and header.size[0] * header.size[1] < 2**28:  # a packed JPEG, which has its profile within
-        contents = jpeg.read(BytesIO(imagecodecs.jpegxl_decode_jpeg(data)))
+        contents = jpeg.read(BytesIO(imagecodecs.jpegxl_decode_jpeg(data, numthreads=1)))
         return replace(contents, metadata=replace(contents.metadata, format=FORMATS["jxl"]))
     metadata, _ = describe({"exif": tags[4 + int.from_bytes(tags[:4]) :], "xmp": boxes.get(b"xml ")})
     metadata = replace(metadata, format=FORMATS["jxl"], lossless=not header.lossy, **header.colours)

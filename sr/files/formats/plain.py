@@ -21,8 +21,10 @@ def read(file: BinaryIO) -> Contents:
     except OSError as error:
         if "BMP bitfields" not in str(error):
             raise
-        width, height = map(abs, struct.unpack_from("<ii", whole(), 18))
-        return Contents(((width, height),), Metadata(), ((imagecodecs.bmp_decode(whole()), None) for _ in range(1)))
+        header, width, height = struct.unpack_from("<Iii", data := whole(), 14)
+        channels = 4 if header >= 56 and any(data[66:70]) else 3  # without a mask for alpha, spare bits are not alpha
+        decoded = ((imagecodecs.bmp_decode(data)[..., :channels], None) for _ in range(1))
+        return Contents(((width, abs(height)),), Metadata(), decoded)
 
     def frames() -> TimedFrames:
         colour, (_, _, start, layout) = image.mode in ("RGB", "RGBA", "LA"), image.tile[0]

@@ -126,7 +126,7 @@ def write(file: BinaryIO, frames: Sequence[np.ndarray], metadata: Metadata) -> l
         for index, frame in enumerate(frames):
             # What Paeth leaves of a photograph has no repeats worth searching for: runs alone do as well, far sooner.
             how = {"strategy": imagecodecs.PNG.STRATEGY.RLE, "filter": imagecodecs.PNG.FILTER.PAETH}
-            coded = _chunks(BytesIO(imagecodecs.png_encode(np.ascontiguousarray(squeezed(frame)), 1, **how)))  # type: ignore[arg-type]
+            coded = _chunks(BytesIO(imagecodecs.png_encode(np.ascontiguousarray(squeezed(frame)), 1, **how)))
             header = next(coded)
             if not index:
                 yield from (header, *_metadata_chunks(metadata))

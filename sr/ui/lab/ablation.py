@@ -20,7 +20,7 @@ SWITCHES = "The paper's ablation is harsher: a copy that is switched off counts 
 
 def layout(site: Site) -> list[Node]:
     strength = fields(slider("warp", "Strength of the warp", 1, 0, STRONGEST_WARP, 0.1))
-    nodes = [
+    nodes: list[Node] = [
         pair(
             [Panel("ablation-slider", "slider", against_intact)],
             [strength, Text(STRENGTH), Text(SWITCHES), Panel("switches", "switches", shape)],

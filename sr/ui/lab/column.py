@@ -20,7 +20,7 @@ from sr.ui.lab.experiment import (
     picture_of,
     shown,
 )
-from sr.ui.layout import Control, Group, Option, Panel, check, fields, menu, slider
+from sr.ui.layout import Control, Group, Node, Option, Panel, check, fields, menu, slider
 from sr.ui.memo import thumbnail
 from sr.ui.site import Choice, Site
 from sr.ui.state import State
@@ -44,7 +44,7 @@ def layout(site: Site) -> Group:
         Option(side, f"{side} px", when=HAS_TRUTH if side > LARGEST_INPUT else {})
         for side in (128, 256, 512, 768, 1024)
     ]
-    knobs = [
+    knobs: list[Node] = [
         Panel("picker", "picker", picker, {"keys": ["x", "y"]}),
         fields(menu("model", "Model", "schn-nf", model_options(site))),
         Panel("presets", "presets", data=PRESETS),

@@ -40,7 +40,7 @@ MERGING = "The merged picture takes the chosen luma channels from FreqNet, and a
 
 def layout(site: Site) -> list[Node]:
     others = [Option("rival", "Your uploaded result", when=HAS_RIVAL), *model_options(site)]
-    merging = [
+    merging: list[Node] = [
         Text(MERGING),
         fields(slider("keep", "Take FreqNet's lowest k × k channels", 8, 0, BLOCK, 1, when={"rings": ""})),
         fields(

@@ -12,7 +12,17 @@ from sr.analysis.study import restore_task
 from sr.errors import SettingError
 from sr.inference.degrade import Degradation
 from sr.inference.progress import Progress, Task, portion
-from sr.ui.lab.experiment import HAS_TRUTH, Experiment, experiment_of, model_of, model_options, rivals_of, scores, study
+from sr.ui.lab.experiment import (
+    HAS_TRUTH,
+    Contender,
+    Experiment,
+    experiment_of,
+    model_of,
+    model_options,
+    rivals_of,
+    scores,
+    study,
+)
 from sr.ui.lab.frequencies import compared, rivals_menu
 from sr.ui.layout import Group, Node, Option, Panel, Text, fields, menu, pair
 from sr.ui.memo import remembered
@@ -34,7 +44,7 @@ Filling = Generator[Progress | Figure, None, Figure]
 def layout(site: Site) -> list[Node]:
     metrics = [Option(name, metric.title) for name, metric in METRICS.items() if name != "lpips" or has_lpips()]
     sweeps = [Option(key, label) for key, (label, _) in SWEEPS.items()]
-    nodes = [
+    nodes: list[Node] = [
         Text(ABOUT),
         Panel("curves", "figure", curves),
         fields(menu("sweep", "Damage", "sigma", sweeps), menu("metric", "Score", "psnr", metrics)),
@@ -114,7 +124,7 @@ def blurs(state: State) -> Filling:
 
 def trade(state: State) -> Task[Figure]:
     experiment, points = experiment_of(state), {}
-    for contender in (*compared(state), *rivals_of(state)):
+    for contender in list[Contender]([*compared(state), *rivals_of(state)]):
         points[contender.label] = yield from scores(experiment, contender, ("psnr", "lpips"))
         yield Progress(0, "LPIPS")
     return trade_figure(points)

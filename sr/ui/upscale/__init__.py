@@ -14,7 +14,7 @@ from sr.inference.progress import Task
 from sr.inference.upscale import upscale_task
 from sr.ui import widgets
 from sr.ui.lab.column import picker_value
-from sr.ui.layout import Control, Group, Option, Panel, check, fields, menu, slider
+from sr.ui.layout import Control, Group, Node, Option, Panel, check, fields, menu, slider
 from sr.ui.memo import first_frame, remembered, thumbnail
 from sr.ui.site import Site
 from sr.ui.state import State
@@ -32,7 +32,7 @@ def layout(site: Site) -> Group:
     formats = [Option(SAME_FORMAT, "As the input"), *(Option(name, format.label) for name, format in FORMATS.items())]
     size = slider("up_scale", "Scale", 4, 1, LARGEST_SCALE, SCALE_STEP, when={"up_width": None})
     width = Control("up_width", None, "number", "Or width, px", (1, 10**6, 1), hint="by scale")
-    more = [
+    more: list[Node] = [
         fields(
             slider("denoise", "Remove noise and grain", 1, 0, 1, 0.05),
             Control("quality", None, "number", "Quality, 1 to 100", (1, 100, 1), hint="usual"),
@@ -45,14 +45,14 @@ def layout(site: Site) -> Group:
         Panel(f"card:{name}", "card", partial(card, name), {"name": name, "use": offer.description})
         for name, offer in site.offers.items()
     ]
-    settings = [
+    settings: list[Node] = [
         Control("up_model", DEFAULT_MODEL, options=[Option(name, name) for name in site.offers]),
         Group("cards", cards),
         Group("stack", [check("anchor", "Stay closer to the truth (anchor)")], {"@anchor": True}),
         fields(size, width, menu("up_format", "Format", SAME_FORMAT, formats)),
         Group("stack", more, summary="More settings"),
     ]
-    picks = [
+    picks: list[Node] = [
         *(Control(key, default, private=True) for key, default in (("file", ""), ("files", []), ("result", ""))),
         *(Control(key, 0.5, span=(0, 1, 0.0001), private=True) for key in ("ux", "uy")),
         Panel("thumbnail", "asked", small_picture),
@@ -61,9 +61,9 @@ def layout(site: Site) -> Group:
         Panel("preview", "slider", comparison, {"own": True}),
         Panel("upscale-picker", "picker", picker, {"keys": ["ux", "uy"]}),
     ]
-    action = [Panel("actions", "actions"), Group("stack", [Panel("forecast", "notes", forecast)], HAS_FILE)]
+    action: list[Node] = [Panel("actions", "actions"), Group("stack", [Panel("forecast", "notes", forecast)], HAS_FILE)]
     main = Group("main stack", [Group("bar", action), Group("look", look, HAS_FILE)])
-    children = [
+    children: list[Node] = [
         *picks,
         Panel("strip", "strip"),
         main,

@@ -58,7 +58,7 @@ class Order:
         if self.cancelled:
             return
         started, self.progress = time.monotonic(), Progress(0)
-        with closing(gpu.upscale_batch(list(self.jobs), self.wish.choice.options, site.limits, booking)) as events:  # type: ignore[type-var]
+        with closing(gpu.upscale_batch(list(self.jobs), self.wish.choice.options, site.limits, booking)) as events:
             for event in events:
                 self.seconds = time.monotonic() - started
                 if isinstance(event, Outcome):

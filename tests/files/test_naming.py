@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sr.errors import SettingError
-from sr.files import FORMATS, Picture, plan, write
+from sr.files import FORMATS, Origin, Picture, naming, plan
 
 DOT = Picture((np.zeros((1, 1, 3), np.uint8),))
 
@@ -42,14 +42,14 @@ def test_a_folder_keeps_names_and_subfolders():
 
 def test_named_files_are_always_taken_but_only_once():
     make(".hidden.png", "no-suffix")
-    write(DOT.tagged("upscale"), "done.png")
+    DOT.tagged(Origin("upscale")).write("done.png")
     Path("link.png").symlink_to("done.png")
     names = [".hidden.png", "no-suffix", "done.png", "missing.jpg"]
     assert list(planned([*names, "link.png", Path("done.png").resolve()], "out")) == names
 
 
 def test_only_the_same_operations_results_are_passed_over():
-    write(DOT.tagged("degrade"), "low/a.png")
+    DOT.tagged(Origin("degrade")).write("low/a.png")
     assert planned(["low"], "high") == {"low/a.png": "high/a.png"}
     assert planned(["low"], "lower", operation="degrade") == {}
 
@@ -119,5 +119,20 @@ def test_a_plan_harms_nothing_and_stays_the_same_as_results_appear(names, out, f
         targets = {os.path.normpath(target).lower() for target in jobs.values()}
         assert len(targets - {os.path.normpath(source).lower() for source in jobs}) == len(jobs)
         for target in list(jobs.values())[::2]:
-            write(DOT.tagged("upscale"), target)
+            DOT.tagged(Origin("upscale")).write(target)
         assert planned(*arguments) == jobs
+
+
+def test_many_inputs_of_one_name_are_planned_in_linear_time(monkeypatch):
+    looked_up, real = [], naming._identity
+    monkeypatch.setattr(naming, "_identity", lambda path: looked_up.append(path) or real(path))
+    assert len(set(planned([f"{n}/a.png" for n in range(400)], "out").values())) == 400
+    assert len(looked_up) < 10 * 400
+
+
+def test_a_name_of_another_kind_of_file_is_no_folder():
+    make("a.png")
+    assert planned(["a.png"], "big.jxl") == {"a.png": "big.jxl"}
+    assert planned(["a.png"], "run.v2") == {"a.png": "run.v2/a.png"}
+    with pytest.raises(SettingError, match="must end in"):
+        planned(["a.png"], "big.pdf")

@@ -7,7 +7,8 @@ import torch
 from safetensors.torch import load_file, save_file
 
 import sr
-from sr.models.checkpoint import Coverage, load_checkpoint, read_card, save_checkpoint
+from sr.models.checkpoint import load_checkpoint, read_card, save_checkpoint
+from sr.models.model import Coverage
 from sr.models.names import locate
 from sr.nets import SCHN, SCHNSettings
 
@@ -40,7 +41,7 @@ def test_version_1_opens_whole(tmp_path):
     assert (net.scale, card.trained_on, card.provenance) == (2, Coverage(3, 0, None, ("plain",)), {"steps": 5})
 
 
-@pytest.mark.parametrize("name", ["photo", "freqnet"])
+@pytest.mark.parametrize("name", ["photo", "freqnet", "quick"])
 def test_saving_and_loading_change_nothing(name, tmp_path):
     net, card = load_checkpoint(locate(name, 4))
     save_checkpoint(copy := tmp_path / "copy.safetensors", net, card.trained_on, card.provenance)
@@ -54,7 +55,8 @@ def test_saving_and_loading_change_nothing(name, tmp_path):
         (lambda path: None, "no such checkpoint"),
         (lambda path: path.write_bytes(locate("photo", 4).read_bytes()[:100_000]), "truncated"),
         (lambda path: torch.save({"w": torch.ones(1)}, path), "not a safetensors file"),
-        (lambda path: save_file({"w": torch.ones(1)}, path), "not an SR Lab checkpoint"),
+        (lambda path: version_1(path, trained_on={"sigma": "wide", "resamplers": []}), "damaged"),
+        (lambda path: save_file({"w": torch.ones(1)}, path), "not an SR Lab checkpoint|not an architecture"),
         (lambda path: version_1(path, version=2), "update SR Lab"),
         (lambda path: version_1(path, architecture="gan"), "damaged"),
         (lambda path: version_1(path, settings={"modules": 10**9}), "damaged"),
