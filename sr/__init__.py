@@ -3,6 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from sr import tuning
 from sr.errors import ModelError, PictureError, SettingError, SRError
 
 if TYPE_CHECKING:
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Degradation", "ModelError", "Picture", "PictureError", "SRError", "SettingError", "evaluate", "figure",
-    "inspect", "load", "merge", "serve", "upscale",
+    "inspect", "load", "merge", "serve", "tuning", "upscale",
 ]  # fmt: skip
 
 # Imported on first use, so that `sr --help` does not wait for torch.

@@ -38,7 +38,7 @@ license: mit
 
 # SR Lab
 
-Degrade a picture, restore it with SCHN or FreqNet, look at the networks' maps and channels, and switch their parts off.
+Upscale pictures, or degrade one, restore it with SCHN or FreqNet, and see how they work.
 The weights are described in `checkpoints/README.md`, and the examples are credited in `assets/examples/README.md`.
 """
 

@@ -8,15 +8,31 @@ on:
 permissions:
   contents: read
 
+env:
+  PIP_EXTRA_INDEX_URL: https://download.pytorch.org/whl/cpu # the CPU build of torch is far smaller
+
 jobs:
-  test:
-    runs-on: ubuntu-latest # comes with Chromium
-    timeout-minutes: 30
+  everything:
+    runs-on: ubuntu-latest
+    timeout-minutes: 40
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5
         with:
           python-version: "3.11"
-      - run: make test
-        env:
-          PIP_EXTRA_INDEX_URL: https://download.pytorch.org/whl/cpu # the CPU build of torch is far smaller
+      - run: make test test-research
+
+  library:
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [ubuntu-latest, windows-latest, macos-latest]
+    runs-on: ${{ matrix.os }}
+    timeout-minutes: 40
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.13"
+      - run: python -m pip install --constraint constraints.txt --editable ".[dev]"
+      - run: python -m pytest tests/analysis tests/files tests/imaging tests/inference tests/models tests/nets tests/views

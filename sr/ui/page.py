@@ -28,9 +28,9 @@ class Page:
             "page",
             [
                 Group("masthead", [Panel("brand", "brand"), tabs, Panel("share", "share")]),
-                Panel("messages", "messages"),
                 lab.layout(site),
                 upscale.layout(site),
+                Panel("messages", "messages"),
             ],
         )
         self.controls = {node.key: node for node in walk(self.layout) if isinstance(node, Control)}

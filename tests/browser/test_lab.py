@@ -260,8 +260,10 @@ def test_each_lesson_sets_its_experiment_and_gives_its_answer(visit):
 def test_a_click_on_a_curve_or_a_cell_sets_the_sliders(visit):
     page = visit(f"view=robustness&model=quick&versus=bicubic&rivals=[]&{SMALL}")
     area = page.locator("#sr-curves .area")
-    area.click(position={"x": 0.76 * area.bounding_box()["width"], "y": 50})
+    position = {"x": 0.76 * area.bounding_box()["width"], "y": 50}
+    area.hover(position=position)
     expect(page.get_by_role("tooltip")).to_contain_text(re.compile(r"At 3\s+quick: \d"))
+    area.click(position=position)
     expect(page).to_have_url(re.compile("sigma_x=3&sigma_y=3"))
     rest(page)
     page.locator("#sr-blurs button[aria-label*=': 1, 4:']").click()

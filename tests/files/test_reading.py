@@ -27,7 +27,7 @@ def test_files_are_read_by_content(tmp_path, blocks, format):
         (lambda path: None, "no such file"),
         (lambda path: path.touch(), "the file is empty"),
         (lambda path: path.mkdir(), "not a file"),
-        (lambda path: os.mkfifo(path), "not a file"),
+        (lambda path: getattr(os, "mkfifo", os.mkdir)(path), "not a file"),
         (lambda path: path.write_text("<html>404</html>"), "not a picture"),
         (lambda path: Image.new("RGB", (4, 4)).save(path, "EPS"), "not a picture"),
         (lambda path: path.write_bytes(b"P5 40000 40000 255 "), "too large"),

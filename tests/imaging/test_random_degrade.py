@@ -7,12 +7,12 @@ from sr.errors import SettingError
 from sr.imaging.metrics import psnr
 from sr.imaging.pixels import quantise
 from sr.imaging.random_degrade import MARGIN, RandomDegradation, Resamplers, resampling_matrices
-from sr.imaging.resample import FILTERS, resize
+from sr.imaging.resample import resize
 
 SIDE = 64 + 2 * MARGIN
 SPOTS = torch.rand(1, 4, SIDE // 5, SIDE // 5, generator=torch.Generator().manual_seed(0))
 CROP = resize(0.8 * SPOTS[:, :1] + 0.2 * SPOTS[:, 1:], SIDE, SIDE, "box")
-ALL = Resamplers(**dict.fromkeys(FILTERS, 1.0))
+ALL = Resamplers(**dict.fromkeys(vars(Resamplers(plain=1)), 1.0))
 
 
 @pytest.fixture(autouse=True)

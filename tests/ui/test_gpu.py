@@ -57,14 +57,14 @@ def test_a_whole_visit_books_the_gpu_once_and_only_for_its_long_batch(space, mon
         space(name, region=128, file="0", files=["0", "1"])
     press_upscale(space, up_scale=2)
     assert space.bookings == []
-    monkeypatch.setattr("sr.ui.upscale.settings._pace", lambda options: 10.0)
+    monkeypatch.setattr("sr.ui.upscale.settings._pace", lambda options, period: 10.0)
     assert press_upscale(space)["report"]["text"].startswith("3 of 3 done")
     assert space.bookings == [gpu.LONGEST_BOOKING] and gpu.LONGEST_BOOKING <= 60
 
 
 @pytest.mark.parametrize("files", [0, 1])
 def test_when_the_quota_is_spent_the_work_goes_on_on_the_cpu_with_a_note(space, monkeypatch, files):
-    monkeypatch.setattr("sr.ui.upscale.settings._pace", lambda options: 10.0)
+    monkeypatch.setattr("sr.ui.upscale.settings._pace", lambda options, period: 10.0)
     space.files = files
     report = press_upscale(space)["report"]["text"]
     assert report.startswith("3 of 3 done") and gpu.NO_GPU in report

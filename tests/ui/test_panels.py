@@ -117,7 +117,9 @@ def test_values_from_outside_are_checked(panel, state):
 
 
 def test_the_forecast_names_a_file_past_a_limit_and_suggests_quick(panel, photo, monkeypatch):
-    monkeypatch.setattr("sr.ui.upscale.settings._pace", lambda options: 0.01 if options.model == "photo" else 0.001)
+    monkeypatch.setattr(
+        "sr.ui.upscale.settings._pace", lambda options, period: 0.01 if options.model == "photo" else 0.001
+    )
     files = [uploaded(panel, photo, "a.png"), uploaded(panel, np.zeros((4, 17000, 3), np.uint8), "wide.jpg")]
     (_, forecast), (tone, refusal) = panel("forecast", files=files)["lines"]
     assert forecast == "160 × 128 → 640 × 512: 0.33 megapixels, in about 3 min. The model quick would take about 20 s."

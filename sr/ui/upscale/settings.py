@@ -1,5 +1,6 @@
 """What the Upscale tab's controls ask for, and how long that would take."""
 
+import math
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -21,6 +22,7 @@ from sr.ui.state import State
 SAME_FORMAT = "as the input"
 SCALE_STEP = 0.25
 TRIAL_SIDE = 128
+PACE_LIFETIME = 600  # seconds, as a trial may have met a busy moment
 ADAPTING_PIXELS = 1.3e6  # adapting takes about as long as enlarging so many
 WRITING_SECONDS = {"png": 2.4e-8, "webp": 6e-8, "avif": 8e-8, "jxl": 3e-8, "gif": 4e-8}  # a pixel; others take 1e-8
 
@@ -41,7 +43,7 @@ class Wish:
                 check_result(name, sizes, self.format or header.format, limits, header.lossless and not options.quality)
                 break
             except PictureError as error:
-                refusal, scale = refusal or error, (np.ceil(scale / SCALE_STEP) - 1) * SCALE_STEP
+                refusal, scale = refusal or error, (math.ceil(scale / SCALE_STEP) - 1) * SCALE_STEP
         if scale != wanted:
             raise PictureError(f"{refusal}" + f". The largest scale that fits is ×{scale:g}" * (scale >= 1))
         return sizes
@@ -55,7 +57,9 @@ class Wish:
                 options.model, 2 if scale <= 2 else 4, fast=options.fast, anchor=options.anchor, device=options.device
             )
             pixels = pixels_in(header.sizes)
-            seconds += _pace(trial) * (pixels * (8 if options.ensemble else 1) + ADAPTING_PIXELS * options.adapt)
+            seconds += _pace(trial, int(time.monotonic() / PACE_LIFETIME)) * (
+                pixels * (8 if options.ensemble else 1) + ADAPTING_PIXELS * options.adapt
+            )
             seconds += pixels * scale**2 * WRITING_SECONDS.get((self.format or header.format).name, 1e-8)
         return seconds
 
@@ -87,7 +91,7 @@ def in_words(seconds: float) -> str:
 
 
 @lru_cache(maxsize=256)
-def _pace(options: Options) -> float:
+def _pace(options: Options, period: int) -> float:
     """Seconds an input pixel on this machine. A GPU needs a larger trial to show its pace."""
     side = TRIAL_SIDE * (1 if options.open(options.factor)[0].device.type == "cpu" else 4)
     picture, times = np.zeros((side, side, 3), np.uint8), list[float]()

@@ -64,7 +64,7 @@ export async function upload(file, where = "") {
   return (await call(`upload${where}`, file, { headers: { "SR-Name": encodeURIComponent(file.name) } })).json();
 }
 
-/** A note goes by itself, and a failure stays until it is closed. */
+/** A note goes by itself, and a failure stays until it is closed, or the visitor presses something else. */
 export function tell(text, tone = "note") {
   [...messages.children].filter((old) => old.firstChild.textContent === sentence(text)).forEach((old) => old.remove());
   const message = h("div", { class: tone }, h("p", {}, sentence(text)), button("×", () => message.remove(), { "aria-label": "Close" }));
@@ -76,6 +76,7 @@ export function tell(text, tone = "note") {
 /** A listener that tells of its failure, so that no press goes unanswered. Its button looks busy meanwhile. */
 export const telling = (action) => async (event) => {
   const pressed = event?.currentTarget;
+  if (pressed) messages.querySelectorAll(".failure").forEach((old) => old.remove());
   pressed?.setAttribute("aria-busy", "true");
   try {
     await action(event);
