@@ -5,6 +5,7 @@ DATA is the benchmarks' folder, for Real-ESRGAN's weights.
 
 import sys
 from pathlib import Path
+from typing import Any
 
 import sr
 from benchmarks.driving import chromium, rest, served, upload
@@ -22,8 +23,8 @@ VIEWS = {  # each one's address, and the height to show
 
 
 def main(data: Path) -> None:
-    models, smooth = {"quick": "quick", "Real-ESRGAN": Peer(data)}, sr.Degradation(shrink="antialiased")
-    crops = [(120, 70, 128, 128)]
+    models: dict[str, Any] = {"quick": "quick", "Real-ESRGAN": Peer(data)}
+    crops, smooth = [(120, 70, 128, 128)], sr.Degradation(shrink="antialiased")
     sr.figure(examples()["cat"], FOLDER / "anchor.png", models, crops=crops, degradation=smooth, anchor=True)
     with served() as server, chromium() as browser:
         for name, (query, height) in VIEWS.items():

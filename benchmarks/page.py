@@ -18,12 +18,14 @@ VIEWS = "How it works", "Hallucination maps", "Ablation", "Frequencies", "Robust
 # Times each panel by the browser's clock, from the last key or click.
 WATCH = """() => {
     window.times = {};
-    for (const type of ["keydown", "pointerup"]) addEventListener(type, () => (times = {start: performance.now()}), true);
+    const begin = () => (times = {start: performance.now()});
+    for (const type of ["keydown", "pointerup"]) addEventListener(type, begin, true);
     new MutationObserver((changes) => changes.forEach(({target}) => {
         if (!target.matches(".panel")) return;
         const since = (performance.now() - times.start) / 1000;
         if (target.matches(".stale")) times.dim ??= since;
-        else if (changes.some((change) => change.target === target && change.oldValue.includes("stale"))) times[target.id] = since;
+        else if (changes.some((change) => change.target === target && change.oldValue.includes("stale")))
+            times[target.id] = since;
         if (target.id === "sr-curves" && target.querySelectorAll("circle").length >= 9) times.curve ??= since;
     })).observe(document.getElementById("sr"), {subtree: true, attributeFilter: ["class"], attributeOldValue: true});
     new MutationObserver(() => (times.end = (performance.now() - times.start) / 1000))

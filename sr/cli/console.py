@@ -60,9 +60,7 @@ def name_unreadable(inputs: Sequence[Path]) -> None:
 
     for folder in filter(os.path.isdir, inputs if rank() == 0 else ()):
         if suffixes := [path.suffix.lower() for path in pictures_in(folder, FOREIGN_SUFFIXES) if path.suffix]:
-            complain(
-                f"{folder}: passed over {len(suffixes)} in formats that cannot be read: {', '.join(sorted(set(suffixes)))}"
-            )
+            complain(f"{folder}: passed over {len(suffixes)} in unreadable formats: {', '.join(sorted(set(suffixes)))}")
 
 
 def work_through(

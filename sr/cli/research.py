@@ -74,7 +74,8 @@ def evaluate(
     from sr.views.tables import as_json, laid_out
 
     rows = bench.evaluate(
-        folders, {name: name for name in model or ()}, results=results or (), inputs=inputs, protocol=protocol, scale=scale, sweep=sweep,
+        folders, {name: name for name in model or ()}, results=results or (), inputs=inputs, protocol=protocol,
+        scale=scale, sweep=sweep,
         metric=metric or (), anchor=anchor, per_picture=per_picture, out=out or (), plot=plot, overwrite=overwrite,
         device=device, precision=precision, drive=follow,
     )  # fmt: skip

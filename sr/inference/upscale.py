@@ -64,7 +64,8 @@ def upscale(
     """
     where = str(device) if device else None
     options = Options(
-        held(model, where), scale, width, str(off), fast, ensemble, adapt, where, precision, tile, anchor, denoise, wrap,
+        held(model, where), scale, width, str(off), fast, ensemble, adapt, where, precision, tile, anchor, denoise,
+        wrap,
         quality,
     )  # fmt: skip
     return finish(upscale_task(picture, options))

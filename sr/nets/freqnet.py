@@ -36,11 +36,10 @@ class FreqNetSettings:
     frequency_groups: int = 1
     frequency_blocks: int = 2
     frequency_width: int = 0  # if 0, `width`
-    # The frequency branch's weight in the sum, with each branch predicting the whole. At 0 they are parts, and are added.
+    # The frequency branch's weight, when each branch predicts the whole. At 0 they predict parts, which are added.
     share: float = 0.0
-    layout: Literal["ours", "paper"] = (
-        "ours"  # the paper's reads YCrCb, keeps its channels as it shrinks, and normalises both branches
-    )
+    # The paper's reads YCrCb, keeps its channels as it shrinks, and normalises both branches.
+    layout: Literal["ours", "paper"] = "ours"
 
     def __post_init__(self) -> None:
         ranges = {"region": (1, BLOCK), "width": (1, 256), "frequency_width": (0, 256), "stride": (2, 4)}
@@ -160,10 +159,8 @@ class FreqNet(Network):
 
     def predict(self, enlarged: Tensor, branch: str) -> Tensor:
         """What SEN ("spatial") or FRN ("frequency") would add to the maps (N, R², H/32, W/32) of `enlarged`."""
-        centred, as_paper = (
-            (enlarged - 0.5).contiguous(memory_format=torch.channels_last),
-            self.settings.layout == "paper",
-        )
+        centred = (enlarged - 0.5).contiguous(memory_format=torch.channels_last)
+        as_paper = self.settings.layout == "paper"
         if branch == "frequency":
             return FREQUENCY_GAIN * self.frequency(to_maps(luma(centred), self.settings.region) / self.std) * self.std
         maps = self.shrink(self.project(self.trunk(self.shallow(to_ycrcb(centred) if as_paper else centred)))).float()

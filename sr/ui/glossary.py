@@ -1,13 +1,13 @@
 """The terms that explain themselves wherever the page uses them."""
 
 GLOSSARY = {
-    "super-resolution": "Making a larger, sharper picture from a small one, by inferring the detail between its pixels.",
+    "super-resolution": "Making a larger, sharper picture from a small one, by inferring the missing detail.",
     "truth": "The sharp original from which the input was made. Results are scored against it.",
     "blind": "The network is not told how the picture was blurred, or how much noise it has. It must work that out.",
     "σ": "Sigma: the width of the Gaussian blur, in pixels of the truth. σx is across, and σy is down.",
-    "PSNR": "Peak signal-to-noise ratio: the mean squared error, in decibels. Higher is closer, and 1 dB is plain to see.",
+    "PSNR": "Peak signal-to-noise ratio: the mean squared error, in decibels. Higher is closer; 1 dB is visible.",
     "SSIM": "Structural similarity: how well local contrast and structure agree with the truth. 1 is identical.",
-    "FRM": "FreqNet's frequency reconstruction metric: the error in the DCT channels that hold detail. Higher is closer.",
+    "FRM": "FreqNet's frequency reconstruction metric: the error in the detailed DCT channels. Higher is closer.",
     "LPIPS": "A distance between a trained network's features of two pictures, which follows the eye. Lower is closer.",
     "dB": "Decibels: 3 dB more is half the squared error.",
     "luma": "The brightness of a picture, without its colour.",
@@ -21,12 +21,12 @@ GLOSSARY = {
     "bicubic": "The usual way to enlarge a picture without a network: a smooth curve through the pixels.",
     "SCHN": "Spatial Context Hallucination Network: it shifts its features along learned maps, and fuses the copies.",
     "FreqNet": "A network that predicts the picture's DCT coefficients in place of its pixels.",
-    "DCT": "The discrete cosine transform, which JPEG also uses: it writes a block of pixels as a sum of wave patterns.",
+    "DCT": "The discrete cosine transform, which JPEG also uses: it writes a block of pixels as a sum of waves.",
     "ring": "All DCT channels with the same max(u, v), and so about the same fineness. At ×4, the input holds 0 to 7.",
     "features": "The pictures of numbers that a network computes inside itself, one for each of its channels.",
     "warp": "Fetching each pixel's features from a nearby place, which a hallucination map gives.",
     "median": "The middle value. Many maps sit on one constant shift, which hides what they do locally.",
-    "ensemble": "The mean of the results for eight flips and turns of the picture: a little better, and 8 times as slow.",
-    "anchor": "Take the coarse frequencies from quick, which stays near the truth, and only the fine ones from the guest.",
+    "ensemble": "The mean of the results for eight flips and turns of the picture: a little better, 8 times as slow.",
+    "anchor": "Take the coarse frequencies from quick, which stays near the truth, and the fine ones from the guest.",
     "RMS": "Root mean square: the typical size of an error.",
 }

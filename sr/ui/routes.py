@@ -1,4 +1,4 @@
-"""How the widgets reach the server. Every call needs the login, if there is one, and the secret of the visitor's tab."""
+"""How the widgets reach the server. Every call needs the login, if any, and the secret of the visitor's tab."""
 
 import json
 import shutil

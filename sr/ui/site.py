@@ -66,7 +66,7 @@ class Site:
     device: str | None = None
 
     def choice(self, label: str, efforts: Sequence[str] = (), **more: Any) -> Choice:
-        """From a name, perhaps with efforts as in `photo + ensemble`. On ZeroGPU it is for the CPU, as is short work."""
+        """From a name, perhaps with efforts as in `photo + ensemble`. On ZeroGPU it is on the CPU, for short work."""
         name, *own = str(label).split(" + ")
         if name not in self.offers or not {*own, *efforts} <= set(EFFORTS):
             raise SettingError(f"model must be one of {', '.join(self.offers)}, not {label!r}")

@@ -10,14 +10,18 @@ from sr.ui.lab import VIEWS
 QUICKLY = 'region=128&rivals=["quick"]&versus=bicubic'
 MEASURE = """() => {
     const seen = [...document.querySelectorAll("#sr *")].filter((element) => element.checkVisibility());
-    const worded = seen.filter((element) => [...element.childNodes].some((node) => node.nodeType === 3 && node.data.trim()));
-    const targets = seen.filter((element) => element.matches("button:not(.link), select, summary, label, input:not([type=checkbox])"));
+    const worded = seen.filter((element) =>
+        [...element.childNodes].some((node) => node.nodeType === 3 && node.data.trim()));
+    const targets = seen.filter((element) =>
+        element.matches("button:not(.link), select, summary, label, input:not([type=checkbox])"));
     const box = (element) => element.getBoundingClientRect();
     return {
         width: document.documentElement.scrollWidth,
-        outside: worded.filter((element) => box(element).right > 390 && !element.closest(".strip ul")).map((element) => element.textContent),
+        outside: worded.filter((element) => box(element).right > 390 && !element.closest(".strip ul"))
+            .map((element) => element.textContent),
         letters: Math.min(...worded.map((element) => parseFloat(getComputedStyle(element).fontSize))),
-        small: targets.filter((element) => Math.min(box(element).width, box(element).height) < 34).map((element) => element.outerHTML.slice(0, 90)),
+        small: targets.filter((element) => Math.min(box(element).width, box(element).height) < 34)
+            .map((element) => element.outerHTML.slice(0, 90)),
     };
 }"""
 

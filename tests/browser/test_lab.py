@@ -43,7 +43,8 @@ def test_a_change_dims_at_once_and_then_gives_the_librarys_pixels(visit, downloa
     at_once = page.get_by_role("slider", name="Blur σx").evaluate("""range => {
         range.value = 3.4;
         range.dispatchEvent(new Event("input"));
-        const dim = [...document.querySelectorAll(".stale")].filter((panel) => panel.offsetParent).map((panel) => panel.id);
+        const dim = [...document.querySelectorAll(".stale")].filter((panel) => panel.offsetParent)
+            .map((panel) => panel.id);
         return [dim, document.querySelector("#sr-lab-status button").offsetParent !== null];
     }""")
     assert at_once == [["sr-kernel", "sr-lead", "sr-compare-slider", "sr-scores", "sr-differences"], True]
@@ -215,7 +216,8 @@ def test_an_upload_outlasts_an_example_a_reload_and_a_lost_connection(visit, sav
     expect(page.locator("#sr-compare-slider:not(.stale) .right")).to_have_text("quick")
     page.evaluate("""async () => {
         const clipboardData = new DataTransfer();
-        clipboardData.items.add(new File([await (await fetch(document.querySelector("#sr-sources img").src)).blob()], "pasted.png"));
+        const answer = await fetch(document.querySelector("#sr-sources img").src);
+        clipboardData.items.add(new File([await answer.blob()], "pasted.png"));
         document.dispatchEvent(new ClipboardEvent("paste", {clipboardData}));
     }""")
     expect(page.locator("#sr-picker")).to_contain_text("pasted.png")
@@ -275,7 +277,7 @@ def test_in_the_hubs_frame_only_our_keys_are_posted_and_the_link_can_be_copied(b
     context = browser.new_context(
         viewport={"width": 1300, "height": 900}, permissions=["clipboard-read", "local-network-access"]
     )
-    frame = f'<iframe src="{slow_server.url}/?__sign=token&view=how&{SMALL}" style="width: 1280px; height: 4000px"></iframe>'
+    frame = f'<iframe src="{slow_server.url}/?__sign=token&view=how&{SMALL}" width="1280" height="4000"></iframe>'
     listener = "<script>posted = []; onmessage = ({data}) => data.queryString && posted.push(data.queryString)</script>"
     context.route(
         "https://huggingface.co/**", lambda route: route.fulfill(content_type="text/html", body=listener + frame)

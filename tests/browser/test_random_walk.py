@@ -93,7 +93,8 @@ class Walk:
 
     def cancel(self):
         self.page.evaluate(
-            "[...document.querySelectorAll('#sr button')].find((b) => b.offsetParent && b.textContent === 'Cancel')?.click()"
+            "[...document.querySelectorAll('#sr button')]"
+            ".find((b) => b.offsetParent && b.textContent === 'Cancel')?.click()"
         )
         self.pressed = None
 
@@ -209,7 +210,8 @@ def test_a_random_walk_holds_the_rule(walk):
 def test_the_walk_fails_on_a_page_that_shows_the_old_as_new(walk):
     """As the first release did after a cancel: the panels keep their looks whatever the controls say."""
     walk.page.evaluate(
-        "const toggle = DOMTokenList.prototype.toggle; DOMTokenList.prototype.toggle = function (name, on) { return toggle.call(this, name, on && name !== 'stale'); }; 0"
+        "const toggle = DOMTokenList.prototype.toggle; DOMTokenList.prototype.toggle = function (name, on) "
+        "{ return toggle.call(this, name, on && name !== 'stale'); }; 0"
     )
     enter(walk.page, "Noise", 33)
     walk.cancel()

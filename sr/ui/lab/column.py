@@ -115,9 +115,8 @@ def advice(state: State) -> Value:
     scale, lines, warnings = state["scale"], [], []
     for choice in choices:
         if (native := choice.options.open(scale)[0].scale) != scale:
-            lines += [
-                f"{choice.name} runs at ×{native}, and its result is {'shrunk' if native > scale else 'stretched'} to ×{scale}."
-            ]
+            resized = "shrunk" if native > scale else "stretched"
+            lines.append(f"{choice.name} runs at ×{native}, and its result is {resized} to ×{scale}.")
         warnings += untrained(state, choice)
     return widgets.notes(*lines, warnings=warnings)
 

@@ -69,9 +69,8 @@ def lead(state: State) -> Value:
     steps = {"blurred": degradation.sigma_x or degradation.sigma_y, "shrunk": True, "made noisy": degradation.noise}
     *first, last = [word for word, done in (steps | {"compressed": degradation.jpeg}).items() if done]
     damage = f"{', '.join(first)} and {last}" if first else last
-    return {
-        "text": f"This is super-resolution: the picture was {damage}, and {who} {'enlarged' if model.is_baseline else 'restored'} it."
-    }
+    did = "enlarged" if model.is_baseline else "restored"
+    return {"text": f"This is super-resolution: the picture was {damage}, and {who} {did} it."}
 
 
 def slider(state: State) -> Task[Value]:

@@ -35,7 +35,10 @@ from sr.views.frequencies import BRANCH_NAMES, branches_figure, channel_figure, 
 from sr.views.report import FIRST_CHANNEL
 
 CHANNELS = "FreqNet cuts luma into 32 × 32 blocks, and treats each DCT coefficient as a channel. Click one to open it."
-MERGING = "The merged picture takes the chosen luma channels from FreqNet, and all else from the other result. Compare takes an upload of any tool's result."
+MERGING = (
+    "The merged picture takes the chosen luma channels from FreqNet, and all else from the other result. "
+    "Compare takes an upload of any tool's result."
+)
 
 
 def layout(site: Site) -> list[Node]:

@@ -25,18 +25,18 @@ PROBLEM = (
     "is not told which blur or how much noise it faces, as with any real photograph."
 )
 SCHN = (
-    "A camera that takes a burst can merge its slightly shifted frames into a sharper picture. SCHN, the Spatial Context "
+    "A camera that takes a burst can merge its shifted frames into a sharper picture. SCHN, the Spatial Context "
     "Hallucination Network, has one frame, so it imagines the others: each module predicts small shifts, makes shifted "
     "copies of its features, and fuses them. It is from [Blind Image Super-Resolution with Spatial Context "
     "Hallucination](https://arxiv.org/abs/2009.12461), by Huo and Yang (2020)."
 )
 FREQNET = (
-    "A smaller picture keeps the coarse waves and loses its fine ones. So FreqNet predicts waves in place of pixels: it "
+    "A smaller picture keeps the coarse waves and loses the fine. So FreqNet predicts waves in place of pixels: it "
     "writes each block as a sum of cosine patterns, by the DCT, and corrects how much of each there is. It is from "
     "[FreqNet: A Frequency-domain Image Super-Resolution Network with Discrete Cosine "
     "Transform](https://arxiv.org/abs/2111.10800), by Cai, Ding and Lu (2021)."
 )
-LOWEST = "Move k to see what each ring holds. At ×4 the input has the lowest 8 × 8 channels, and all beyond must be inferred."
+LOWEST = "Move k to see what each ring holds. At ×4 the input has the lowest 8 × 8 channels. The rest are inferred."
 
 
 def layout(site: Site) -> list[Node]:

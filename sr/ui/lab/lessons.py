@@ -16,20 +16,20 @@ LESSONS = {
     "shrinking": Lesson(
         "Can the best model lose to bicubic?",
         _SHARP | {"model": "freqnet", "left": "bicubic"},
-        "Yes: freqnet has only seen antialiased shrinking, so it sharpens the false detail of plain shrinking, and falls "
-        "below bicubic. Set Shrinking to antialiased, and it is the best model here.",
+        "Yes: freqnet has only seen antialiased shrinking, so it sharpens the false detail of plain shrinking, and "
+        "falls below bicubic. Set Shrinking to antialiased, and it is the best model here.",
     ),
     "blur": Lesson(
         "Can more blur give a better result?",
         {"view": "robustness", "rivals": ["bicubic"]},
-        "Up to a point: schn-nf scores higher at σ = 1.5 than with no blur at all. Some blur keeps plain shrinking from "
-        "turning fine detail into false patterns, and the network can undo the blur.",
+        "Up to a point: schn-nf scores higher at σ = 1.5 than with no blur at all. Some blur keeps plain shrinking "
+        "from turning fine detail into false patterns, and the network can undo the blur.",
     ),
     "noise": Lesson(
         "What does noise do to a model that never saw any?",
         {"noise": 25, "model": "schn-an", "left": "schn-nf"},
-        "schn-nf takes the noise for detail and sharpens it, which leaves it below bicubic. schn-an is the same network "
-        "trained with noise, and is over 3 dB ahead of it.",
+        "schn-nf takes the noise for detail and sharpens it, which leaves it below bicubic. schn-an is the same "
+        "network trained with noise, and is over 3 dB ahead of it.",
     ),
     "edges": Lesson(
         "What do the hallucination maps follow?",
@@ -46,7 +46,7 @@ LESSONS = {
     "rings": Lesson(
         "What is lost above ring 7?",
         _SHARP | {"view": "frequencies", "shrink": "antialiased", "model": "freqnet", "mosaic": "input", "rivals": []},
-        "An input at a quarter of the size holds only the lowest 8 × 8 channels, so its mosaic fades beyond them: under "
-        "half of the truth's strength is left there. freqnet infers enough of the next rings to gain over 1 dB in them.",
+        "An input a quarter the size holds only the lowest 8 × 8 channels, so its mosaic fades beyond them: under "
+        "half of the truth's strength is left. freqnet infers enough of the next rings to gain over 1 dB in them.",
     ),
 }

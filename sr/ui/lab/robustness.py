@@ -89,7 +89,7 @@ def curves(state: State) -> Filling:
     xs, points = np.linspace(*damage.span, count).tolist(), {choice.label: dict[float, float]() for choice in choices}
     seen = {choice.label: choice.options.open(experiment.scale)[0].trained_on for choice in choices}
     width, height = (yield from study(experiment)).size
-    caption = f"Scored on the middle {width} × {height} pixels of the region. The dashed line is the present setting. {TRAINED_ON}"
+    caption = f"Scored on the region's middle {width} × {height} pixels. The dashed line is the setting. {TRAINED_ON}"
     order = list(product(choices, sorted(range(count), key=lambda index: coarseness(index, count))))
 
     def figure() -> Figure:

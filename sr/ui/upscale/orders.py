@@ -79,7 +79,7 @@ class Order:
 
 
 def start(state: State) -> str:
-    """Upscale every file that has no such result yet. Returns the answer to the press, if the strip does not show it."""
+    """Upscale every file that has no such result yet. Returns the answer to the press, unless the strip shows it."""
     visitor, wish = state.visitor, wish_of(state)
     uploads = [upload for upload in map(visitor.upload, visitor.strip) if upload.header]
     if not uploads:
