@@ -70,10 +70,9 @@ class Run:
 
     def provenance(self, folder: Folder, history: History, device: torch.device) -> dict[str, Any]:
         usual = flattened(RECIPES[self.name])
-        changed = {key: value for key, value in flattened(self.recipe).items() if value != usual[key]}
         return {
             "recipe": self.name,
-            "set": {key: value for key, value in changed.items() if key not in FREE_TO_CHANGE},
+            "set": {key: value for key, value in self.identity(folder).items() if value != usual.get(key, value)},
             "start": self.start_name,
             "steps": history.step,
             "seconds": round(history.seconds, 1),

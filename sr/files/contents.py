@@ -46,7 +46,9 @@ def frame_of(image: Image.Image) -> np.ndarray:
     if image.mode.startswith(("I", "F")):
         frame, clear = as_unsigned(np.array(image)[..., None]), image.info.get("transparency")
         return frame if clear is None else np.dstack([frame, (frame != clear) * np.uint16(65535)])
-    mode = ("L" if _is_grey(image) else "RGB") + ("A" if image.has_transparency_data else "")
+    palette = image.getpalette() if image.mode in ("P", "PA") and not image.info.get("icc_profile") else None
+    grey = palette[0::3] == palette[1::3] == palette[2::3] if palette else image.mode in ("1", "L", "LA", "La")
+    mode = ("L" if grey else "RGB") + ("A" if image.has_transparency_data else "")
     return np.atleast_3d(np.array(image if image.mode == mode else image.convert(mode)))
 
 
@@ -65,10 +67,3 @@ def as_unsigned(samples: np.ndarray, bits: int = 16) -> np.ndarray:
     if low >= 0 and high <= 65535:
         return samples.astype(np.uint16 if samples.itemsize > 1 else np.uint8)
     raise Unreadable(f"its values run from {low} to {high}; scale them to lie from 0 to 65535")
-
-
-def _is_grey(image: Image.Image) -> bool:
-    if image.mode in ("P", "PA"):
-        palette = image.getpalette() or []
-        return palette[0::3] == palette[1::3] == palette[2::3] and not image.info.get("icc_profile")
-    return image.mode in ("1", "L", "LA", "La")

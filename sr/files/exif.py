@@ -13,7 +13,6 @@ DESCRIPTIVE = (
     *(Tag.HostComputer, Tag.Rating, Tag.RatingPercent, Tag.Copyright, IFD.Exif, IFD.GPSInfo),
     *(Tag.XPTitle, Tag.XPComment, Tag.XPAuthor, Tag.XPKeywords, Tag.XPSubject),
 )
-PREFIX = b"Exif\0\0"
 
 
 class _StoredText(str):

@@ -10,9 +10,10 @@ from PIL import Image
 from PIL.ExifTags import Base as Tag
 
 from sr.files import exif
-from sr.files.colour import GAMMAS, HLG, PQ, PRIMARIES, SRGB, Hdr, profile_from, profile_mode
+from sr.files.colour import profile_from, profile_mode
 from sr.files.formats import Format
 from sr.files.pixels import Size, turned
+from sr.imaging.light import GAMMAS, HLG, PQ, PRIMARIES, SRGB, Hdr
 
 SOFTWARE = "SR Lab"
 _UNITS_IN_AN_INCH = {2: 1.0, 3: 2.54}
@@ -93,6 +94,9 @@ class Metadata:
         if self.dpi:
             tags |= {Tag.XResolution: self.dpi[0], Tag.YResolution: self.dpi[1], Tag.ResolutionUnit: 2}
         return tags
+
+    def exif_block(self) -> bytes:
+        return exif.packed(self.exif_to_write()).removeprefix(b"Exif\0\0")
 
     def for_pillow(self) -> dict[str, Any]:
         return {"icc_profile": self.icc, "exif": exif.packed(self.exif_to_write()), "xmp": self.xmp or b""}

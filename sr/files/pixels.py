@@ -106,7 +106,8 @@ def turned(pair: tuple, orientation: int) -> tuple:
 
 
 def squeezed(frame: np.ndarray) -> np.ndarray:
-    return frame[..., 0] if frame.shape[2] == 1 else frame
+    """As the libraries take it: grey has no third axis, and even a side of one pixel has its plain stride."""
+    return frame.ravel().reshape(frame.shape[:2] if frame.shape[2] == 1 else frame.shape)
 
 
 def to_image(frame: np.ndarray) -> Image.Image:

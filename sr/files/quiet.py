@@ -1,12 +1,10 @@
 """The libraries' process-wide settings, changed only while a thread of ours reads or writes."""
 
-import ctypes
 import logging
 import threading
 import warnings
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
-from functools import cache
+from contextlib import ExitStack, contextmanager
 
 from PIL import Image, PngImagePlugin
 
@@ -29,7 +27,6 @@ def quiet_libraries() -> Iterator[None]:
     global _users
     with _lock:  # the first thread in changes the settings, and the last one out restores them
         if not _users:
-            _silence_libtiff()
             _restore.enter_context(warnings.catch_warnings())
             warnings.filterwarnings("ignore", module=r"PIL\.|pillow_heif\.|tifffile")
             for module, name, value in _LIMITS:
@@ -43,10 +40,3 @@ def quiet_libraries() -> Iterator[None]:
             _users -= 1
             if not _users:
                 _restore.close()
-
-
-@cache
-def _silence_libtiff() -> None:
-    # It prints each error besides returning it. Redirecting stderr would swallow other threads' output too.
-    with suppress(AttributeError, OSError, TypeError):
-        ctypes.CDLL(Image.core.__file__).TIFFSetErrorHandler(None)

@@ -53,9 +53,7 @@ def _fit_pixels(frame: np.ndarray, metadata: Metadata, format: Format) -> tuple[
     tone_map = bool(metadata.hdr) and "HDR" not in format.holds
     convert = tone_map or (icc is not None and profile_mode(icc) not in format.profiles)
     bits = 8 if convert else format.bits
-    texts = [
-        data.partition(b"\0")[0].decode("latin-1") for name, data in metadata.png_chunks if name in png.TEXT_CHUNKS
-    ]
+    texts = [data.split(b"\0")[0].decode("latin-1") for name, data in metadata.png_chunks if name in png.TEXT_CHUNKS]
     parts = {"EXIF": metadata.exif or metadata.dpi, "XMP": metadata.xmp, "IPTC": metadata.iptc}
     lost = [name for name, part in (parts | {"comment": metadata.comment}).items() if part and name not in format.holds]
     notes = {

@@ -27,9 +27,8 @@ def add_endpoints(site: Site) -> None:
         if not upload:
             raise PictureError("no picture was sent")
         (job,) = plan([site.store.use(upload)], site.store.new_folder(), tag="", format=format)
-        return Job(
-            job.source, job.target.with_name(site.store.safe_name(job.target.name))
-        )  # Gradio serves no hidden file
+        name = site.store.safe_name(job.target.name)  # Gradio serves no hidden file
+        return Job(job.source, job.target.with_name(name))
 
     def answer(events: Iterator[Progress | Outcome]) -> tuple[str, str]:
         with gpu.ONE_AT_A_TIME:
@@ -89,7 +88,7 @@ def add_endpoints(site: Site) -> None:
             gr.Dropdown(list(site.offers), value=DEFAULT_MODEL, label="model"),
             gr.Number(4, label="scale"),
             gr.Dropdown([SAME_FORMAT, *FORMATS], label="format"),
-            gr.CheckboxGroup(list(EFFORTS), value=[], label="effort"),
+            gr.Dropdown(list(EFFORTS), value=[], multiselect=True, label="effort"),
             gr.Number(1, label="denoise"),
             gr.Checkbox(label="wrap"),
             gr.Number(0, label="quality"),

@@ -102,7 +102,7 @@ def test_the_last_share_of_a_batch_gets_two_rounds():
 
 @pytest.mark.parametrize("scale", [1, 2, 3, 4, 8])
 def test_everything_at_once_gives_8_bit_pictures(scale):
-    degradation = RandomDegradation(1, 4, ALL, noise_chance=1, camera=True, jpeg_chance=1, jpeg=1, twice=0.5)
+    degradation = RandomDegradation(1, 4, 0.4, ALL, noise_chance=1, camera=True, jpeg_chance=1, jpeg=1, twice=0.5)
     low, truth = degradation(torch.rand(16, 3, *[9 * scale + 2 * MARGIN] * 2), scale)
     assert (low.shape, truth.shape) == ((16, 3, 9, 9), (16, 3, 9 * scale, 9 * scale))
     assert torch.equal(low, quantise(low))

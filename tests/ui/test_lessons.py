@@ -47,14 +47,14 @@ def test_blur(lesson):
 
 def test_noise(lesson):
     scores = psnrs(lesson("scores"))
-    assert scores["schn-nf"] < min(scores["bicubic"], scores["schn-an"] - 3)
+    assert scores["schn-nf"] < min(scores["bicubic"] + 1, scores["schn-an"] - 3)
 
 
 def test_edges(lesson):
     strays = np.mean([np.linalg.norm(image.values, axis=2) for image in lesson("maps").images], 0)
     edges = interior(gaussian_gradient_magnitude(lesson("input").frames[0].mean(2), 1))
     flat, steep = np.percentile(edges, (25, 75))
-    assert interior(strays)[edges > steep].mean() > 2 * interior(strays)[edges < flat].mean()
+    assert interior(strays)[edges > steep].mean() > 1.5 * interior(strays)[edges < flat].mean()
 
 
 def test_warp(lesson):

@@ -47,7 +47,8 @@ def test_every_panel_copes_with_any_picture_and_model(panel, photo, shape):
         "rivals": [],
     }
     names = panel.page.panels.keys() - {"paper", "trade", "curves", "blurs"}
-    for model, some in (("schn-an", names), ("nearest", names - {"maps", "map", "warp", "heads", "costs", "frozen"})):
+    of_schn = {"maps", "map", "warp", "heads", "cases", "costs", "frozen"}
+    for model, some in (("schn-an", names), ("nearest", names - of_schn)):
         lines = [
             line for line in panel.page.draw(panel.visitor, state | {"model": model}, sorted(some)) if "panel" in line
         ]

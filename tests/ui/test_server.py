@@ -87,7 +87,7 @@ def test_a_bad_upload_is_named_with_its_cause(client, picture):
 
 def test_the_servers_own_files_are_neither_input_nor_served(server, picture):
     named = {"path": str(picture), "meta": {"_type": "gradio.FileData"}}
-    assert call(server, "upscale", named, "bicubic", 1, "png", []).startswith("event: error")
+    assert call(server, "upscale", named, "bicubic", 1, "png", [], 1, False, 0).startswith("event: error")
     for path in (picture, Path("app.py").resolve()):
         assert status(f"{server.url}/gradio_api/file={path}") == 403
 
@@ -102,7 +102,7 @@ def test_a_result_cannot_be_found_without_its_address(server, picture):
 def test_the_server_takes_no_address_for_a_file(server):
     own = f"{server.url}/favicon.ico"
     named = {"path": own, "meta": {"_type": "gradio.FileData"}}
-    assert "fetches no addresses" in call(server, "upscale", named, "bicubic", 1, "png", [])
+    assert "fetches no addresses" in call(server, "upscale", named, "bicubic", 1, "png", [], 1, False, 0)
     assert status(f"{server.url}/gradio_api/file={own}") == 403
 
 

@@ -24,19 +24,17 @@ class Format:
         return self.suffixes[0]
 
 
-_JPEG_HOLDS = "EXIF", "XMP", "IPTC", "comment"
+_TEXTS = "EXIF", "XMP", "IPTC", "comment"
 FORMATS = {
     format.name: format
     for format in (
         Format("png", "PNG", (".png", ".apng"), 10**6, 16, holds=("EXIF", "XMP", "comment", "HDR")),  # libpng's limit
-        Format(
-            "jpeg", "JPEG", (".jpg", ".jpeg", ".jpe", ".jfif"), 65500, alpha=False, animation=False, holds=_JPEG_HOLDS
-        ),
+        Format("jpeg", "JPEG", (".jpg", ".jpeg", ".jpe", ".jfif"), 65500, alpha=False, animation=False, holds=_TEXTS),
         Format("webp", "WebP", (".webp",), 16383, profiles=("RGB",)),
         # AV1 allows more, but libavif, and so every browser, opens nothing above 16384² pixels.
         Format("avif", "AVIF", (".avif",), 16384, 10, profiles=("RGB",), holds=("EXIF", "XMP", "HDR")),
         Format("jxl", "JPEG XL", (".jxl",), 2**30, 16, profiles=(), animation=False),
-        Format("tiff", "TIFF", (".tif", ".tiff"), 2**32 - 1, 16, animation=False, pages=True, holds=_JPEG_HOLDS[:3]),
+        Format("tiff", "TIFF", (".tif", ".tiff"), 2**32 - 1, 16, animation=False, pages=True, holds=_TEXTS[:3]),
         Format("gif", "GIF", (".gif",), 65535, profiles=(), holds=("comment",)),
     )
 }
@@ -53,10 +51,9 @@ FOREIGN_SUFFIXES = (
 
 def format_named(text: str) -> Format:
     """The format that a name or a suffix means: "jpg", "TIF", ".png"."""
-    try:
-        return _BY_SUFFIX["." + text.lower().removeprefix(".")]
-    except KeyError:
-        raise SettingError(f"format must be one of {', '.join(FORMATS)}, not {text!r}") from None
+    if format := _BY_SUFFIX.get("." + text.lower().removeprefix(".")):
+        return format
+    raise SettingError(f"format must be one of {', '.join(FORMATS)}, not {text!r}")
 
 
 def format_of(path: str | Path) -> Format | None:

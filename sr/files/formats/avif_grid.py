@@ -12,7 +12,6 @@ from typing import BinaryIO
 
 import numpy as np
 
-from sr.files import exif
 from sr.files.metadata import Metadata
 from sr.files.pixels import colour_of, has_alpha, size_of
 
@@ -40,8 +39,7 @@ def write(file: BinaryIO, frame: np.ndarray, metadata: Metadata, encode: Encoder
     if has_alpha(frame):
         role = box(b"auxC", bytes(4), _ALPHA)
         items += _grid(frame[..., -1:], encode, len(items) + 1, (role,), ((b"auxl", primary),))
-    tags = bytes(4) + exif.packed(metadata.exif_to_write()).removeprefix(exif.PREFIX)
-    items.append(_Item(b"Exif", tags, (), ((b"cdsc", primary),)))
+    items.append(_Item(b"Exif", bytes(4) + metadata.exif_block(), (), ((b"cdsc", primary),)))
     if metadata.xmp:
         items.append(_Item(b"mime", metadata.xmp, (), ((b"cdsc", primary),), b"application/rdf+xml\0"))
 

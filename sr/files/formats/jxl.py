@@ -10,19 +10,20 @@ from typing import Any, BinaryIO
 import imagecodecs
 import numpy as np
 
-from sr.files import exif
-from sr.files.colour import GAMMAS, HLG, PQ, PRIMARIES, SRGB, profile_from
+from sr.files.colour import profile_from
 from sr.files.contents import Contents, TimedFrames, Unreadable, as_unsigned
 from sr.files.formats import FORMATS, jpeg
 from sr.files.formats.avif_grid import box
 from sr.files.metadata import Metadata, describe
 from sr.files.pixels import Size, by_bands, squeezed, straightened
+from sr.imaging.light import GAMMAS, HLG, PQ, PRIMARIES, SRGB
 
 SIGNATURES = (b"\xff\x0a", b"\0\0\0\x0cJXL ")
 _RATIOS = ((1, 1), (12, 10), (4, 3), (3, 2), (16, 9), (5, 4), (2, 1))
 # A number is one of four (least value, further bits).
 _ENUM, _SIDE = ((0, 0), (1, 0), (2, 4), (18, 6)), ((1, 9), (1, 13), (1, 18), (1, 30))
 _PREVIEW = ((1, 6), (65, 8), (321, 10), (1345, 12)), ((16, 0), (32, 0), (1, 5), (33, 9))
+_LINEAR_TO_SRGB = (8 - 2) ^ (13 - 2)  # their codes, as `_ENUM` stores them
 _COORDINATE = (0, 19), (2**19, 19), (2**20, 20), (2**21, 21)
 
 
@@ -119,16 +120,13 @@ def read(file: BinaryIO) -> Contents:
 
 
 def write(file: BinaryIO, frames: Sequence[np.ndarray], metadata: Metadata) -> list[str]:
-    pixels, deep = np.ascontiguousarray(squeezed(frames[0])), frames[0].itemsize > 1
-    how: Any = {"lossless": True, "effort": 2} if deep or metadata.lossless else {"level": metadata.quality or 95}
-    coded = bytearray(
-        imagecodecs.jpegxl_encode(pixels, usecontainer=True, numthreads=os.cpu_count(), **{"effort": 3} | how)
-    )
+    pixels, deep = squeezed(frames[0]), frames[0].itemsize > 1
+    lossy = {"level": metadata.quality or 95, "effort": 3}
+    how: Any = {"lossless": True, "effort": 2} if deep or metadata.lossless else lossy
+    coded = bytearray(imagecodecs.jpegxl_encode(pixels, usecontainer=True, numthreads=os.cpu_count(), **how))
     if deep:  # imagecodecs calls all 16-bit pixels linear: the header's last four bits become sRGB's code instead
-        header = _Header(bytes(coded[(start := coded.index(SIGNATURES[0], 40)) : start + 64]))
-        coded[start : start + 64] = (header.stream ^ (8 - 2 ^ 13 - 2) << header.at - 4).to_bytes(64, "little")[
-            : len(coded) - start
-        ]
-    file.writelines([coded, box(b"Exif", bytes(4), exif.packed(metadata.exif_to_write()).removeprefix(exif.PREFIX))])
+        header = _Header(head := bytes(coded[(start := coded.index(SIGNATURES[0], 40)) : start + 64]))
+        coded[start : start + 64] = (header.stream ^ _LINEAR_TO_SRGB << header.at - 4).to_bytes(len(head), "little")
+    file.writelines([coded, box(b"Exif", bytes(4), metadata.exif_block())])
     file.write(box(b"xml ", metadata.xmp) if metadata.xmp else b"")
     return []

@@ -13,13 +13,13 @@ import imagecodecs
 import numpy as np
 from PIL import Image
 
-from sr.files import exif
 from sr.files.animation import Patch, played
-from sr.files.colour import SRGB, profile_from
+from sr.files.colour import profile_from
 from sr.files.contents import Contents, TimedFrames, Unreadable, frame_of
 from sr.files.formats import FORMATS
 from sr.files.metadata import Metadata, describe
 from sr.files.pixels import Size, size_of, squeezed
+from sr.imaging.light import SRGB
 
 SIGNATURE = b"\x89PNG\r\n\x1a\n"
 TEXT_CHUNKS = (b"tEXt", b"zTXt", b"iTXt")
@@ -126,7 +126,7 @@ def write(file: BinaryIO, frames: Sequence[np.ndarray], metadata: Metadata) -> l
         for index, frame in enumerate(frames):
             # What Paeth leaves of a photograph has no repeats worth searching for: runs alone do as well, far sooner.
             how = {"strategy": imagecodecs.PNG.STRATEGY.RLE, "filter": imagecodecs.PNG.FILTER.PAETH}
-            coded = _chunks(BytesIO(imagecodecs.png_encode(np.ascontiguousarray(squeezed(frame)), 1, **how)))
+            coded = _chunks(BytesIO(imagecodecs.png_encode(squeezed(frame), 1, **how)))
             header = next(coded)
             if not index:
                 yield from (header, *_metadata_chunks(metadata))
@@ -152,7 +152,7 @@ def _metadata_chunks(metadata: Metadata) -> Iterator[Chunk]:
     if metadata.dpi:
         yield b"pHYs", struct.pack(">IIB", *(round(dots / 0.0254) for dots in metadata.dpi), 1)
     if metadata.exif:
-        yield b"eXIf", exif.packed(metadata.exif_to_write()).removeprefix(exif.PREFIX)
+        yield b"eXIf", metadata.exif_block()
     if metadata.xmp:
         yield b"iTXt", b"XML:com.adobe.xmp\0\0\0\0\0" + metadata.xmp
     if metadata.comment:

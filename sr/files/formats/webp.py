@@ -9,7 +9,7 @@ from typing import BinaryIO
 import numpy as np
 from PIL import Image
 
-from sr.files import animation, exif
+from sr.files import animation
 from sr.files.contents import Contents, stills
 from sr.files.formats import FORMATS
 from sr.files.metadata import Metadata, describe
@@ -35,7 +35,7 @@ def _is_lossless(file: BinaryIO) -> bool:
 
 def write(file: BinaryIO, frames: Sequence[np.ndarray], metadata: Metadata) -> list[str]:
     options = metadata.for_pillow() | animation.for_pillow(frames, metadata.durations)
-    options["exif"] = options["exif"].removeprefix(exif.PREFIX)
+    options["exif"] = metadata.exif_block()
     # Slower methods save a few per cent, in twice the time or more and up to twice the memory.
     lossy = {"quality": metadata.quality or 95, "method": 2}
     options |= {"lossless": True, "quality": 25, "method": 0} if metadata.lossless else lossy

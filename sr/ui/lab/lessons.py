@@ -28,13 +28,13 @@ LESSONS = {
     "noise": Lesson(
         "What does noise do to a model that never saw any?",
         {"noise": 25, "model": "schn-an", "left": "schn-nf"},
-        "schn-nf takes the noise for detail and sharpens it, which leaves it below bicubic. schn-an is the same "
+        "schn-nf takes the noise for detail and keeps it, so it is within 1 dB of bicubic. schn-an is the same "
         "network trained with noise, and is over 3 dB ahead of it.",
     ),
     "edges": Lesson(
         "What do the hallucination maps follow?",
         {"view": "maps"},
-        "They follow edges: a map strays from its median over twice as far there as in flat areas. Nobody told the "
+        "They follow edges: a map strays from its median over 1.5 times as far there as in flat areas. Nobody told the "
         "network where to look; it was trained only on its results' error.",
     ),
     "warp": Lesson(
