@@ -129,7 +129,7 @@ def test_a_folder_names_the_pictures_that_it_cannot_read_and_reads_jpeg_xl(upsca
     assert upscale("in -o out") == (
         0,
         "out/a.jxl: written\n",
-        "in: passed over 1 in formats that cannot be read: .cr2\n",
+        "in: passed over 1 in unreadable formats: .cr2\n",
     )
 
 

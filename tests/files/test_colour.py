@@ -6,7 +6,8 @@ import pytest
 from PIL import Image
 
 from sr.files import Metadata, Picture, read
-from sr.files.colour import SRGB, profile_from
+from sr.files.colour import profile_from
+from sr.imaging.light import SRGB
 
 P3 = Metadata().with_code_points(12, 13).icc
 LINEAR_GREY = profile_from(SRGB, 1, grey=True)

@@ -20,8 +20,9 @@ from sr.files import (
     format_of,
     read,
 )
-from sr.files.colour import SRGB, profile_from
+from sr.files.colour import profile_from
 from sr.files.formats import avif, avif_grid
+from sr.imaging.light import SRGB
 
 
 @pytest.mark.parametrize("dtype", [np.uint8, np.uint16])
