@@ -30,7 +30,10 @@ def file_to_file(paths: list[Path], options: Options, runs: int = 3) -> float:
     def work() -> None:
         with tempfile.TemporaryDirectory() as out:
             jobs = plan(paths, Path(out), tag="", format=None)
-            deque(run_jobs(jobs, lambda job: upscale_task(job.source, options), brief=options.brief), maxlen=0)
+            deque(
+                run_jobs(jobs, lambda job: upscale_task(job.source, options), one_cpu_pass=options.one_cpu_pass),
+                maxlen=0,
+            )
             assert all(job.target.exists() for job in jobs)
 
     return best_time(work, runs) / sum(pixels_in(read_header(path).sizes) for path in paths) * 1e6

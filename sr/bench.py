@@ -1,7 +1,6 @@
 """From a model to a paper's table, curves and comparison figure: `sr.evaluate` and `sr.figure`."""
 
 import os
-import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
@@ -18,17 +17,17 @@ from sr.analysis.study import Study, fitted, restore_task
 from sr.atomic import whole_file
 from sr.catalogue import DEFAULT_MODEL
 from sr.errors import SettingError, check_range
-from sr.files import PictureLike, as_picture, origin_of
+from sr.files import PictureLike, as_picture, origin_of, pictures_in
 from sr.files.naming import check_not_input
 from sr.inference.degrade import Degradation
 from sr.inference.options import Options
 from sr.inference.progress import Task, finish, portion
 from sr.inference.upscale import peek
 from sr.models import ModelLike
-from sr.models.loading import held
+from sr.models.loading import name_or_model
 from sr.models.names import short_name, unique
 from sr.views.compare import Crop, crops_figure
-from sr.views.drawing import drawn, format_of_figure
+from sr.views.drawing import drawn, format_of_figure, is_figure
 from sr.views.figure import Figure, Plot
 from sr.views.frequencies import gains_plot
 from sr.views.robustness import TRAINED_ON, curves_plot
@@ -36,8 +35,6 @@ from sr.views.tables import WRITERS
 
 PathLike = str | os.PathLike[str]
 Models = Mapping[str, ModelLike] | Sequence[ModelLike] | ModelLike
-# Our PDF's creator; or how our CSV, JSON, Markdown or LaTeX begins.
-OWN_FILE = rb'/Creator \(SR Lab\)|\A(?:set,method,|\[\s*{\s*"set"|\| Set \||\\begin{tabular}{\w+}\s*\\hline\s*Set &)'
 Driver = Callable[[Task[Any]], Any]  # takes a task to its end, as `finish` does
 
 
@@ -73,7 +70,7 @@ def evaluate(
         per_picture: a row for each picture, in place of the means.
         out: files to write the rows to, as .csv, .json, .md or .tex.
         plot: a .pdf or .png for a sweep's curves, and the mean gain by DCT ring.
-        overwrite: let `out` and `plot` replace files that are not ours.
+        overwrite: let `out` and `plot` replace files. Without it, only an earlier figure is replaced.
     """
     rules, outs, tools = protocol_named(protocol, scale), _paths(out), _paths(results)
     rules = rules.sweeping(sweep) if sweep else rules
@@ -84,11 +81,14 @@ def evaluate(
     methods = _methods(_listed(models) or ([] if tools else rules.usual_models), scale, anchor, device, precision)
     if plot:
         format_of_figure(Path(plot))
-        _check_replaceable(Path(plot), [], overwrite)
+        read_from = *_paths(folders), *tools, *_paths(inputs or ())
+        _check_replaceable(Path(plot), (path for folder in read_from for path in pictures_in(folder)), overwrite)
         if not methods:
             raise SettingError("a plot is of models, so name at least one")
     bench = Bench(rules, methods, tools, Path(inputs) if inputs else None, chosen_metrics(_listed(metric)), bool(plot))
     evaluations = [drive(evaluate_task(folder, bench)) for folder in _paths(folders)]
+    for index, evaluation in enumerate(evaluations):
+        evaluation.name = unique(evaluation.name, [earlier.name for earlier in evaluations[:index]])
     rows = [row for evaluation in evaluations for row in evaluation.rows(per_picture)]
     for path in outs:
         _write(path, WRITERS[path.suffix.lower()](rows).encode(errors="replace"))
@@ -175,8 +175,8 @@ def _methods(
 ) -> dict[str, Options]:
     methods: dict[str, Options] = {}
     for title, model in models.items() if isinstance(models, Mapping) else ((None, model) for model in models):
-        model = held(model, device, title)
-        options = Options(model, device=str(device) if device else None, precision=precision)
+        model = name_or_model(model, device, title)
+        options = Options(model, device=device, precision=precision)
         name = unique(str(title or (short_name(model) if isinstance(model, str) else model.title)), methods)
         methods[name] = options
         if options.open(scale)[0].guest and anchor:
@@ -184,13 +184,12 @@ def _methods(
     return methods
 
 
-def _check_replaceable(path: Path, inputs: Sequence[Path], overwrite: bool) -> None:
-    """A figure or table replaces an earlier one, but not a photograph or a paper of that name."""
-    check_not_input(path, inputs)
-    if overwrite or not os.path.lexists(path):
-        return
-    if not (origin_of(path) or (path.is_file() and re.search(OWN_FILE, path.read_bytes()))):
-        raise FileExistsError(f"{path} is in the way, and is not a result of SR Lab's; --overwrite replaces it")
+def _check_replaceable(path: Path, inputs: Iterable[Path], overwrite: bool) -> None:
+    """Unasked, only a figure replaces an earlier figure: people add to tables by hand."""
+    if os.path.lexists(path) and not is_figure(path):
+        check_not_input(path, list(inputs))
+        if not overwrite:
+            raise FileExistsError(f"{path} is in the way; --overwrite replaces it")
 
 
 def _listed(value: Any) -> Any:

@@ -11,7 +11,7 @@ import numpy as np
 from sr.analysis.protocols import Protocol
 from sr.analysis.published import PAPER_PSNR
 from sr.analysis.scores import USUAL, interval, measure
-from sr.analysis.sets import partners, truths_in
+from sr.analysis.sets import partners, set_name, truths_in
 from sr.analysis.spectra import ring_gains
 from sr.analysis.study import Study, restore_task
 from sr.errors import PictureError, SettingError
@@ -91,9 +91,9 @@ def evaluate_task(folder: Path, bench: Bench) -> Task[Evaluation]:
     if (bench.results or bench.inputs) and len(protocol.cells) > 1:
         raise SettingError("a folder of results or inputs answers one degradation, and this asks for several")
     truths, passed = truths_in(folder, scale)
-    given = {f"{tool}/": partners(truths, folder, tool, scale) for tool in bench.results}
-    inputs = partners(truths, folder, bench.inputs, scale) if bench.inputs else None
-    evaluation, cut = Evaluation(bench, folder.resolve().name), set()
+    given = {f"{tool}/": partners(truths, folder, tool, scale, small=False) for tool in bench.results}
+    inputs = partners(truths, folder, bench.inputs, scale, small=True) if bench.inputs else None
+    evaluation, cut = Evaluation(bench, set_name(folder)), set()
     for reason, paths in passed.items():
         yield Progress(0, remark=f"{evaluation.name}: passed over {len(paths)}, {reason}: {_some(paths, folder)}")
 
@@ -107,9 +107,8 @@ def evaluate_task(folder: Path, bench: Bench) -> Task[Evaluation]:
         whole = protocol.cells[0].crop(read(path).rgb())
         small, others = inputs and read(inputs[index]), {name: read(paths[index]) for name, paths in given.items()}
         sizes = {str(paths[index]): others[name].size for name, paths in given.items()}
-        sizes |= (
-            {f"{inputs[index]} at ×{scale}": (small.size[0] * scale, small.size[1] * scale)} if small and inputs else {}
-        )
+        if small and inputs:
+            sizes[f"{inputs[index]} at ×{scale}"] = small.size[0] * scale, small.size[1] * scale
         truth = _cut_to_fit(whole, sizes, scale)
         cut |= {path} if truth.shape != whole.shape else set()
 
@@ -131,15 +130,16 @@ def evaluate_task(folder: Path, bench: Bench) -> Task[Evaluation]:
             low = (
                 small.rgb()[: len(truth) // scale, : truth.shape[1] // scale] if small else cell(truth, index).frames[0]
             )
-            study, known = Study(low, scale, truth), checked(small) if small else cell
+            study = Study(low, scale, truth)
+            known: Degradation | None = cell
+            if small:  # a lossy file has more damage than its tag tells of
+                known = checked(small) if small.metadata.lossless else None
             plain = finish(restore_task(study, Options("bicubic"))).pixels if bench.rings else None
             for method, options in bench.models.items():
                 restored = finish(restore_task(study, options))
                 series = record(method, known, restored.pixels)
-                series.seconds, series.pixels = (
-                    series.seconds + (restored.seconds or 0),
-                    series.pixels + low[..., 0].size,
-                )
+                series.seconds += restored.seconds or 0
+                series.pixels += low[..., 0].size
                 series.ring_gains += 0 if plain is None else ring_gains(restored.pixels, plain, truth)
             yield Progress((index + (number + 1) / len(protocol.cells)) / len(truths), path.name)
         for method, picture in others.items():

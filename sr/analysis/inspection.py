@@ -17,7 +17,7 @@ from sr.imaging.resample import resize
 from sr.inference.options import Options
 from sr.inference.progress import Progress, Task, finish
 from sr.models import Model, ModelLike
-from sr.models.loading import held
+from sr.models.loading import name_or_model
 from sr.nets import SCHN
 from sr.nets.sampler import warp as sample
 
@@ -53,7 +53,7 @@ def inspect(
 
     `warp`, from 0 to 2, makes each map its median plus that multiple of the rest. The others are as in `upscale`.
     """
-    options = Options(held(model, device), off=str(off), device=str(device) if device else None)
+    options = Options(name_or_model(model, device), off=str(off), device=device)
     return finish(inspect_task(study_of(picture, scale), options, warp))
 
 

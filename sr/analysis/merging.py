@@ -21,7 +21,7 @@ from sr.inference.progress import Task, finish
 from sr.inference.tiles import Tiling
 from sr.inference.upscale import peek, result_origin, upscale_task
 from sr.models import ModelLike
-from sr.models.loading import held
+from sr.models.loading import name_or_model
 
 OPERATION = "merge"
 
@@ -38,9 +38,7 @@ def merge(
 
     `keep` is k, for the lowest k × k channels; or the rings to take, each as max(u, v) from 0 to 31.
     """
-    return finish(
-        merge_task(low, other, chosen_rings(keep), Options(held(model, device), device=str(device) if device else None))
-    )
+    return finish(merge_task(low, other, chosen_rings(keep), Options(name_or_model(model, device), device=device)))
 
 
 def chosen_rings(keep: int | str | Iterable[int]) -> frozenset[int]:

@@ -14,6 +14,7 @@ from sr.files.formats import FOREIGN_SUFFIXES
 _ENDING = re.compile(r"(?i)(_SRF_\d.*|[_-](?:HR|GT|L[RQ]\d?|bicubic)|(?<=.)[_-]?x\d)$")
 _TRUE = re.compile(r"(?i)(?:^|[/_ -])(?:HR|GT(?:mod\d+)?)(?:$|[/_ -])")
 _SMALL = re.compile(r"(?i)(?:^|[/_ -])L[RQ](?:bic|blur|x?\d|$|[/_ -])|(?:^|/)(?:x\d|low)/")
+_SMALL_FOLDER = re.compile(r"[/_]L[RQ](?:_?bic\w*|_\w+|[xX]?\d)?(?:/[xX]\d)?$")
 
 
 def truths_in(folder: Path, scale: int) -> tuple[list[Path], dict[str, list[Path]]]:
@@ -26,12 +27,12 @@ def truths_in(folder: Path, scale: int) -> tuple[list[Path], dict[str, list[Path
     for path in (path for path in paths if path not in results):
         versions[_ENDING.sub("", path.stem)].append(path)
     truths = {path for group in versions.values() for path in _truest(group, folder, scale)}
-    if not truths:
+    if not truths or _SMALL_FOLDER.search(folder.resolve().as_posix()):
         raise PictureError(f"{folder}: by their names these are all small copies; give the folder of true pictures")
     passed = {
         "small or other copies": [path for path in paths if path not in truths and path not in results],
         "SR Lab's own results": sorted(results),
-        "in formats that cannot be read": list(pictures_in(folder, FOREIGN_SUFFIXES)),
+        "in unreadable formats": list(pictures_in(folder, FOREIGN_SUFFIXES)),
     }
     return [path for path in paths if path in truths], {reason: some for reason, some in passed.items() if some}
 
@@ -41,7 +42,8 @@ def _truest(versions: list[Path], folder: Path, scale: int) -> list[Path]:
     names = {path: _name(path, folder) for path in versions}
     if marked := [path for path in versions if _TRUE.search(names[path]) and not _SMALL.search(path.stem)]:
         return [path for path in marked if _is_for(names[path], scale)] or marked
-    versions, sizes = [path for path in versions if not _SMALL.search(names[path])], {}
+    versions = [path for path in versions if not _SMALL.search(names[path])]
+    versions, sizes = [path for path in versions if not _ENDING.search(path.stem)] or versions, {}
     for path in versions if len(versions) > 1 else ():
         with suppress(PictureError):  # which scoring it will report
             sizes[path] = read_header(path).size
@@ -49,28 +51,36 @@ def _truest(versions: list[Path], folder: Path, scale: int) -> list[Path]:
     return [path for path in versions if sizes.get(path) not in shrunk]
 
 
-def partners(truths: Sequence[Path], root: Path, folder: Path, scale: int) -> list[Path]:
-    """For each truth under `root`, the file in `folder` that has its name, perhaps with an ending such as `_out`."""
-    own, found = {truth.resolve() for truth in truths}, []
-    exact, longer = defaultdict(list), defaultdict(list)
-    paths = list(pictures_in(folder))
+def partners(truths: Sequence[Path], root: Path, folder: Path, scale: int, small: bool) -> list[Path]:
+    """For each truth under `root`, the file in `folder` that has its name, perhaps with an ending such as `_out`.
+
+    Of several, the `small` copy is taken, or else left out. A file belongs to the longest name that it begins with.
+    """
+    own, paths = {truth.resolve() for truth in truths}, list(pictures_in(folder))
+    named: dict[str, list[Path]] = {name: [] for truth in truths for name in (truth.stem, _ENDING.sub("", truth.stem))}
     for path in [path for path in paths if path.resolve() not in own] or paths:
-        for name in {path.stem, _ENDING.sub("", path.stem)}:
-            exact[name].append(path)
-        for ending in re.finditer(r"[\W_x]", path.stem):
-            longer[path.stem[: ending.start()]].append(path)
+        starts = (path.stem[: ending.start()] for ending in re.finditer(r"[\W_x]|$", path.stem))
+        name = max((start for start in starts if start in named), key=len, default=None)
+        if name is not None and not _TRUE.fullmatch(path.stem.removeprefix(name)):
+            named[name].append(path)
+    found: dict[Path, Path] = {}
     for truth in truths:
-        base, place = _ENDING.sub("", truth.stem), truth.parent.relative_to(root)
-        some = exact[truth.stem] or longer[truth.stem] or exact[base] or longer[base]
+        some, place = sorted({*named[truth.stem], *named[_ENDING.sub("", truth.stem)]}), truth.parent.relative_to(root)
+        some = [path for path in some if bool(_SMALL.search(_name(path, folder))) == small] or some
         some = [path for path in some if path.parent.relative_to(folder) == place] or some
-        some = [path for path in some if _SMALL.search(_name(path, folder))] or some
-        some = [path for path in some if _is_for(_name(path, folder), scale)] or some
+        some = [path for path in some if small and _is_for(_name(path, folder), scale)] or some
         some = [path for path in some if path.stem == truth.stem] or some
-        if len(some) != 1:
+        if len(some) != 1 or some[0] in found:
             several = f"several pictures ({', '.join(_name(path, folder) for path in some[:3])})"
-            raise PictureError(f"{folder}: {several if some else 'no picture'} for {truth.name}")
-        found += some
-    return found
+            raise PictureError(f"{folder}: {several if len(some) > 1 else 'no picture'} for {truth.name}")
+        found[some[0]] = truth
+    return list(found)
+
+
+def set_name(folder: Path) -> str:
+    """`Set5`, also for `Set5/HR`."""
+    folder = folder.resolve()
+    return folder.parent.name if _TRUE.fullmatch(folder.name) else folder.name
 
 
 def _name(path: Path, folder: Path) -> str:

@@ -15,7 +15,7 @@ from sr.inference.progress import Progress, Task, TaskLoop
 
 if TYPE_CHECKING:
     from sr.files import Job
-    from sr.inference.jobs import OriginOf, Outcome, Work
+    from sr.inference.jobs import OriginFor, Outcome, Work
 
 T = TypeVar("T")
 
@@ -64,7 +64,7 @@ def name_unreadable(inputs: Sequence[Path]) -> None:
 
 
 def work_through(
-    jobs: Sequence["Job"], work: "Work", origin_of: "OriginOf", overwrite: bool, brief: bool = False
+    jobs: Sequence["Job"], work: "Work", origin_for: "OriginFor", overwrite: bool, one_cpu_pass: bool = False
 ) -> None:
     """Do this process's share of the jobs, sum up, and exit with 1 if any failed."""
     from sr.inference.jobs import run_jobs
@@ -74,7 +74,7 @@ def work_through(
         raise PictureError("no pictures found; hidden files and this command's own results are passed over")
     outcomes, first = [], rank() == 0
     with progress_bar(first) as show:
-        for event in run_jobs(own_share(jobs), work, origin_of, overwrite, brief):
+        for event in run_jobs(own_share(jobs), work, origin_for, overwrite, one_cpu_pass):
             if isinstance(event, Progress):
                 show(event)
                 continue

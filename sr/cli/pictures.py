@@ -60,7 +60,7 @@ def upscale(
         lambda job: upscale_task(job.source, options, format=format_of(job.target)),
         lambda job: result_origin(job.source, options),
         overwrite,
-        options.brief,
+        options.one_cpu_pass,
     )
 
 

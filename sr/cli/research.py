@@ -75,9 +75,8 @@ def evaluate(
 
     rows = bench.evaluate(
         folders, {name: name for name in model or ()}, results=results or (), inputs=inputs, protocol=protocol,
-        scale=scale, sweep=sweep,
-        metric=metric or (), anchor=anchor, per_picture=per_picture, out=out or (), plot=plot, overwrite=overwrite,
-        device=device, precision=precision, drive=follow,
+        scale=scale, sweep=sweep, metric=metric or (), anchor=anchor, per_picture=per_picture, out=out or (),
+        plot=plot, overwrite=overwrite, device=device, precision=precision, drive=follow,
     )  # fmt: skip
     if json:
         print(as_json(rows), end="")

@@ -142,7 +142,9 @@ def _xmp_without(xmp: bytes, names: str) -> bytes:
 def _xmp_resized(xmp: bytes, size: Size, ratios: tuple[float, float]) -> bytes:
     def new(found: re.Match[bytes]) -> bytes:
         axis = not (found[2] or found[4])
-        return found[1] + b"%d" % (size[axis] if found[2] or found[3] else round(int(found[6]) * ratios[axis]))
+        number = size[axis] if found[2] or found[3] else round(int(found[6] or 0) * ratios[axis])
+        return found[1] + b"%d" % number if found[1] else found[0]
 
     names = "|".join(f"({names})" for names in (*_XMP_SIDES, *_XMP_LENGTHS))
-    return re.sub(rf"""((?:{names})(?:\s*=\s*["']|>)\s*)(\d{{1,10}})""".encode(), new, xmp)
+    paper = "<xmpTPg:MaxPageSize.{0,500}?(?:/>|:MaxPageSize>)"  # which is not in pixels, and is passed over
+    return re.sub(rf"""(?s){paper}|((?:{names})(?:\s*=\s*["']|>)\s*)(\d{{1,10}})""".encode(), new, xmp)

@@ -88,7 +88,9 @@ class Degradation:
     def origin(self, source: PictureLike, seed: int = 0) -> Origin:
         """The tag of the small picture, which spells the degradation out so that `sr evaluate` can check it."""
         words = ",".join(value if isinstance(value, str) else f"{value or 0:g}" for value in astuple(self))
-        return Origin(OPERATION, source_fingerprint(peek(source)[0]), fingerprint(words, str(seed)), words)
+        source, _, header = peek(source)
+        told = "" if header.origin and header.origin.degradation else words  # twice degraded is neither one's
+        return Origin(OPERATION, source_fingerprint(source), fingerprint(words, str(seed)), told)
 
     @classmethod
     def of(cls, origin: Origin | None) -> "Degradation | None":

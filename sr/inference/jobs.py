@@ -18,7 +18,7 @@ from sr.inference.origins import is_done
 from sr.inference.progress import Progress, Task, TaskLoop, finish, portion, with_remarks
 
 Work = Callable[[Job], Task[Picture]]
-OriginOf = Callable[[Job], Origin]  # the tag that the work would give its result
+OriginFor = Callable[[Job], Origin]  # the tag that the work would give its result
 
 SMALL = 160**2  # pixels of an input, under which it cannot keep several cores busy
 MOST_SIDE_BY_SIDE = 4  # more threads would only wait for Python's lock
@@ -33,19 +33,23 @@ class Outcome:
 
 
 def run_jobs(
-    jobs: Sequence[Job], work: Work, origin_of: OriginOf | None = None, overwrite: bool = False, brief: bool = False
+    jobs: Sequence[Job],
+    work: Work,
+    origin_for: OriginFor | None = None,
+    overwrite: bool = False,
+    one_cpu_pass: bool = False,
 ) -> Generator[Progress | Outcome, None, None]:
     """Write what `work` makes of each job. Yields the progress of the whole, and each job's outcome, in order.
 
-    One result is written while the next is computed. If the work is `brief`, which is to say one pass on the CPU,
+    One result is written while the next is computed. If each takes `one_cpu_pass`,
     small pictures are done side by side, each on its own share of the cores.
     """
-    count = min(MOST_SIDE_BY_SIDE, torch.get_num_threads(), len(jobs)) if brief else 1
+    count = min(MOST_SIDE_BY_SIDE, torch.get_num_threads(), len(jobs)) if one_cpu_pass else 1
     with _workers(max(1, count)) as workers:
         behind = deque[Future[Outcome]]()
         for index, job in enumerate(jobs):
             label = job.source.name if len(jobs) == 1 else f"{index + 1} of {len(jobs)}, {job.source.name}"
-            task = _prepare(job, work, origin_of, overwrite)
+            task = _prepare(job, work, origin_for, overwrite)
             if count > 1 and _is_small(job):
                 yield Progress(index / len(jobs), label)
                 last_step, room = partial(_to_the_end, task), 2 * count
@@ -91,11 +95,11 @@ def _to_the_end(task: Task[tuple[partial[Outcome], int]]) -> Outcome:
     return finish(task)[0]()
 
 
-def _prepare(job: Job, work: Work, origin_of: OriginOf | None, overwrite: bool) -> Task[tuple[partial[Outcome], int]]:
+def _prepare(job: Job, work: Work, origin_for: OriginFor | None, overwrite: bool) -> Task[tuple[partial[Outcome], int]]:
     """What is left to do once the result is computed, and how many pixels that holds on to."""
     try:
         yield Progress(0)
-        if is_done(job, lambda: origin_of and origin_of(job), overwrite):
+        if is_done(job, lambda: origin_for and origin_for(job), overwrite):
             return partial(Outcome, job, "kept"), 0
         picture, remarks = yield from with_remarks(work(job))
         yield Progress(1, "writing")

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import torch
+
 from sr.catalogue import DEFAULT_MODEL, QUICK_MODEL
 from sr.errors import ModelError, PictureError, SettingError, check_range
 from sr.files.pixels import Size
@@ -23,7 +25,7 @@ class Options:
     fast: bool = False
     ensemble: bool = False
     adapt: bool = False
-    device: str | None = None
+    device: str | torch.device | None = None
     precision: str = "auto"
     tile: int | None = None
     anchor: bool = False
@@ -31,6 +33,7 @@ class Options:
     wrap: bool = False
     quality: int | None = None
     raw: bool = False  # the network as it is, for study and scores: with no limit on its chroma
+    revision: str = ""  # of the model's file, where options are the key of a remembered result
 
     def __post_init__(self) -> None:
         if self.scale is not None and self.width is not None:
@@ -53,7 +56,7 @@ class Options:
         return f"w{self.width}" if self.width else f"x{self.factor:g}"
 
     @property
-    def brief(self) -> bool:
+    def one_cpu_pass(self) -> bool:
         """Whether a small picture takes one short pass, on the CPU."""
         return not (self.ensemble or self.adapt) and self.open(self.factor)[0].device.type == "cpu"
 

@@ -57,7 +57,7 @@ def by_tiles(
     for number, (rows, columns) in enumerate(tiles, 1):
         try:
             _fill(frame, out, (rows, columns), work, tiling, kernel)
-        except RuntimeError as error:
+        except Exception as error:  # each runtime has a class of its own for a lack of memory
             if not is_out_of_memory(error):
                 raise
             if (side := isqrt(len(rows) * len(columns)) // 2) < SMALLEST_SIDE:

@@ -18,9 +18,10 @@ from sr.inference.origins import source_fingerprint
 from sr.inference.progress import Task, finish, portion
 from sr.inference.tiles import by_tiles
 from sr.models import ModelLike, open_model
-from sr.models.loading import held
+from sr.models.loading import name_or_model
 
 OPERATION = "upscale"
+CHANGING = "ensemble", "adapt", "anchor", "denoise", "wrap", "quality", "raw"  # the numbers and switches in a tag
 ADAPTING_SHARE = 0.3  # of the progress bar
 
 
@@ -62,11 +63,9 @@ def upscale(
         precision: "auto" for the fastest that the device has, or "fp32".
         tile: the side of a tile, in pixels of the input; by default, one that suits the device.
     """
-    where = str(device) if device else None
     options = Options(
-        held(model, where), scale, width, str(off), fast, ensemble, adapt, where, precision, tile, anchor, denoise,
-        wrap,
-        quality,
+        name_or_model(model, device), scale, width, off=str(off), fast=fast, ensemble=ensemble, adapt=adapt,
+        anchor=anchor, denoise=denoise, wrap=wrap, quality=quality, device=device, precision=precision, tile=tile,
     )  # fmt: skip
     return finish(upscale_task(picture, options))
 
@@ -101,15 +100,7 @@ def result_origin(source: Path | Picture, options: Options, header: Header | Non
     source, name, header = (source, "", header) if header else peek(source)
     scale = options.scale_for(name, header.size)
     model, arguments = options.open(scale)
-    chosen = (
-        options.ensemble,
-        options.adapt,
-        options.anchor,
-        options.denoise,
-        options.wrap,
-        options.quality or 0,
-        options.raw,
-    )
+    chosen = (getattr(options, name) or 0 for name in CHANGING)
     asked = sorted(arguments.get("off", ())), arguments.get("stop"), options.precision
     settings = fingerprint(model.fingerprint, repr([*asked, *map(float, (scale, *chosen))]))
     # A lossy file has more damage than its tag tells of.

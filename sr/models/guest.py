@@ -13,7 +13,7 @@ from sr.imaging.resample import resize
 from sr.models.model import Model
 
 TRIAL_SIDE = 64
-LARGEST_SCALE = 16
+LARGEST_NATIVE_SCALE = 16
 
 
 def in_colour(enlarge_luma: Callable[[Tensor], Tensor]) -> Callable[[Tensor], Tensor]:
@@ -36,11 +36,13 @@ def measured(model: Model) -> Model:
     except Exception as error:  # someone else's code
         raise ModelError(f"{model.title} failed on a trial of {width} × {height} pixels: {one_line(error)}") from error
     shape = tuple(result.shape) if isinstance(result, Tensor) else type(result).__name__
-    scale = next((s for s in range(1, LARGEST_SCALE + 1) if shape == (1, 3, s * height, s * width)), None)
+    scale = next((s for s in range(1, LARGEST_NATIVE_SCALE + 1) if shape == (1, 3, s * height, s * width)), None)
     if scale is None:
         raise ModelError(
             f"{model.title} returned {shape} for (1, 3, {height}, {width}), not the same a whole scale larger"
         )
+    if (mean := result.float().mean().item()) > 8:
+        raise ModelError(f"{model.title} returned values around {mean:.0f} for a picture from 0 to 1; scale them alike")
     model = replace(model, scale=scale)
     if model.fixed:
         return replace(model, context=min(model.context, min(model.fixed) // 6))

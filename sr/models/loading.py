@@ -54,7 +54,7 @@ def _opened(path: Path, title: str, fingerprint: str, device: str | None, precis
     return loader(path, title, fingerprint, where, fastest_dtype(where) if precision == "auto" else torch.float32)
 
 
-def is_sound_guest(path: Path) -> bool:
+def looks_like_guest(path: Path) -> bool:
     """Whether the file is someone else's, and looks whole. One that is not will say why when it is opened."""
     if path.suffix.lower() == ".onnx":
         with path.open("rb") as file:
@@ -62,7 +62,7 @@ def is_sound_guest(path: Path) -> bool:
     return is_guest(path) and has_spandrel() and (path.suffix == ".safetensors" or zipfile.is_zipfile(path))
 
 
-def held(model: ModelLike, device: str | torch.device | None = None, title: str | None = None) -> str | Model:
+def name_or_model(model: ModelLike, device: str | torch.device | None = None, title: str | None = None) -> str | Model:
     """A name as it is, as its weights may depend on the scale; or a module or function, opened once and for all."""
     if isinstance(model, str | os.PathLike):
         return os.fspath(model)

@@ -11,7 +11,12 @@ from sr.models.devices import CPU
 from sr.models.guest import in_colour, measured
 from sr.models.model import Model
 
-GPU_PROVIDERS = "CUDAExecutionProvider", "ROCMExecutionProvider", "DmlExecutionProvider", "CoreMLExecutionProvider"
+GPU_PROVIDERS = {  # by the kind of device that names each
+    "CUDAExecutionProvider": "cuda",
+    "ROCMExecutionProvider": "cuda",
+    "DmlExecutionProvider": "",
+    "CoreMLExecutionProvider": "mps",
+}
 FLOATS = {"tensor(float)": np.float32, "tensor(float16)": np.float16, "tensor(double)": np.float64}
 
 
@@ -24,8 +29,10 @@ def open_onnx(path: Path, title: str, fingerprint: str, device: str | None) -> M
     options.intra_op_num_threads, options.log_severity_level = torch.get_num_threads(), 4
     options.add_session_config_entry("session.force_spinning_stop", "1")  # torch needs the cores between two tiles
     options.enable_mem_pattern = False  # it would keep a plan, and its memory, for each size of tile
-    gpus = [name for name in GPU_PROVIDERS if name in onnxruntime.get_available_providers() and device != "cpu"][:1]
-    number = (device or "").partition(":")[2]
+    (kind, _, number), installed = (device or "").partition(":"), onnxruntime.get_available_providers()
+    gpus = [name for name, own in GPU_PROVIDERS.items() if name in installed and kind in ("", own)][:1]
+    if kind not in ("", "cpu") and not gpus:
+        raise ModelError(f"{title}: this ONNX Runtime cannot use {device}; install its GPU build, or name no device")
     providers = [(name, {"device_id": number} if number else {}) for name in gpus]
     try:
         session = onnxruntime.InferenceSession(path, options, [*providers, "CPUExecutionProvider"])

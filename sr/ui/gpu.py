@@ -19,7 +19,7 @@ LONG = 10  # seconds on the CPU, from which a batch is worth some of a visitor's
 # Seconds. A visitor without a login has 120 a day, and is refused a booking that is longer than what is left.
 SHORTEST_BOOKING, LONGEST_BOOKING = 8, 40
 GPU_GAIN = 20  # over the CPU, reading and writing included: a cautious guess
-NO_GPU = "No GPU time could be had, so this went on on the CPU, which is slower."
+NO_GPU = "No GPU time could be had, so the CPU did the rest, more slowly."
 
 Events = Generator[Progress | Outcome, None, None]
 ONE_AT_A_TIME = threading.Lock()  # whoever runs a batch holds this, so that the Lab keeps a share of the machine
@@ -33,7 +33,8 @@ def booking_for(cpu_seconds: float) -> int:
 
 
 def upscale_batch(jobs: Sequence[Job], options: Options, limits: Limits, booking: int) -> Events:
-    left = list(jobs)
+    is_onnx = isinstance(options.model, str) and options.model.lower().endswith(".onnx")  # it has no use for that GPU
+    left, booking = list(jobs), 0 if is_onnx else booking
     try:
         for event in remote(booking, jobs, replace(options, device=None), limits) if booking else ():
             if isinstance(event, Outcome):
@@ -52,7 +53,7 @@ def _work(jobs: Sequence[Job], options: Options, limits: Limits) -> Events:
         jobs,
         lambda job: upscale_task(job.source, options, limits, format_of(job.target)),
         overwrite=True,
-        brief=options.brief,
+        one_cpu_pass=options.one_cpu_pass,
     )
 
 

@@ -10,6 +10,7 @@ from urllib.parse import unquote
 
 import anyio
 import numpy as np
+from starlette.background import BackgroundTask
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import FileResponse, JSONResponse, PlainTextResponse, Response, StreamingResponse
 from starlette.routing import BaseRoute, Mount, Route
@@ -121,7 +122,7 @@ class Routes:
                             f"{path.name}: larger than the limit of {site.limits.upload_bytes // 10**6} MB"
                         )
                     await file.write(chunk)
-            upload = await anyio.to_thread.run_sync(self.looked_at, path)
+            upload = await anyio.to_thread.run_sync(self.checked_upload, path)
             if upload.header is None and "strip" not in request.query_params:
                 raise PictureError(upload.failure)
         except BaseException:
@@ -131,7 +132,7 @@ class Routes:
         visitor.strip += [folder.name] * ("strip" in request.query_params)
         return JSONResponse({"id": folder.name, "size": upload.header and upload.header.size})
 
-    def looked_at(self, path: Path) -> Upload:
+    def checked_upload(self, path: Path) -> Upload:
         try:
             header = read_header(path)
             check_pixels(f"{path.name}: too large: it has", header.sizes, self.page.site.limits.result_pixels)
@@ -155,7 +156,8 @@ class Routes:
         """One result, or several as a zip."""
         ids = (await _message(request, files=list))["files"]
         path = await anyio.to_thread.run_sync(orders.download, visitor, list(map(str, ids)))
-        return FileResponse(path, media_type="application/octet-stream")
+        afterwards = BackgroundTask(path.unlink, missing_ok=True) if path.suffix == ".zip" else None
+        return FileResponse(path, media_type="application/octet-stream", background=afterwards)
 
 
 async def _message(request: Request, **kinds: type) -> dict[str, Any]:

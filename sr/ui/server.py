@@ -6,6 +6,7 @@ import signal
 import sys
 import threading
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import gradio as gr
 import torch
@@ -68,7 +69,9 @@ def serve(
     refuse_urls()
     site = Site(offers, SPACE if os.environ.get("SPACE_ID") else LOCAL, Store.open(lifetime), where)
     visitors = Visitors(site.store)
-    blocks = build(site, visitors)
+    # Gradio serves all that lies in its own folder, so the API's files lie there and the page's do not.
+    os.environ["GRADIO_TEMP_DIR"] = str((public := Store.open(lifetime)).root)
+    blocks = build(replace(site, store=public), visitors)
     blocks.launch(
         server_name=host,
         server_port=port,

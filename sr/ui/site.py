@@ -9,10 +9,11 @@ from typing import Any
 from sr.catalogue import BASELINES, DEFAULT_MODEL, NETWORKS
 from sr.errors import ModelError, SettingError
 from sr.files import Limits
+from sr.fingerprints import file_fingerprint
 from sr.inference.options import Options
 from sr.models import Model, ModelLike, open_model
 from sr.models.devices import ZERO_GPU
-from sr.models.loading import held, is_sound_guest
+from sr.models.loading import looks_like_guest, name_or_model
 from sr.models.names import models_in, short_name, unique
 from sr.ui.store import Store
 
@@ -52,7 +53,9 @@ class Choice:
     @property
     def plain(self) -> "Choice":
         """The network alone."""
-        return Choice(self.name, Options(self.options.model, device=self.options.device))
+        return Choice(
+            self.name, Options(self.options.model, device=self.options.device, revision=self.options.revision)
+        )
 
     def without(self, off: str) -> "Choice":
         return replace(self, options=replace(self.options, off=off))
@@ -71,7 +74,9 @@ class Site:
         if name not in self.offers or not {*own, *efforts} <= set(EFFORTS):
             raise SettingError(f"model must be one of {', '.join(self.offers)}, not {label!r}")
         more |= dict.fromkeys([*own, *efforts], True)
-        return Choice(name, Options(self.offers[name].source, device="cpu" if ZERO_GPU else self.device, **more))
+        if isinstance(source := self.offers[name].source, str) and Path(source).is_file():
+            more["revision"] = file_fingerprint(Path(source))  # a run that is still training replaces its file
+        return Choice(name, Options(source, device="cpu" if ZERO_GPU else self.device, **more))
 
 
 def offers_of(models: Mapping[str, ModelLike] | Sequence[ModelLike], device: str | None) -> dict[str, Offer]:
@@ -83,10 +88,10 @@ def offers_of(models: Mapping[str, ModelLike] | Sequence[ModelLike], device: str
 
     offers = {name: Offer(name, use, opened(name)) for name, use in NETWORKS.items()}
     for title, given in models.items() if isinstance(models, Mapping) else ((None, model) for model in models):
-        model = held(given, device, title)
+        model = name_or_model(given, device, title)
         for source in models_in(model) if isinstance(model, str) else [model]:
             try:
-                loaded = None if source != model and is_sound_guest(Path(str(source))) else opened(source)
+                loaded = None if source != model and looks_like_guest(Path(str(source))) else opened(source)
             except ModelError as error:
                 if source == model:
                     raise

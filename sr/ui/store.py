@@ -27,9 +27,8 @@ class Store:
 
     @classmethod
     def open(cls, lifetime: float = LIFETIME) -> "Store":
-        """A store that Gradio also uses for its cache. It is swept in the background, and removed at exit."""
+        """A new store. It is swept in the background, and removed at exit."""
         store = cls(Path(tempfile.mkdtemp(prefix=PREFIX)).resolve())
-        os.environ["GRADIO_TEMP_DIR"] = str(store.root)
         atexit.register(shutil.rmtree, store.root, ignore_errors=True)
 
         def keep_sweeping() -> None:
@@ -42,7 +41,7 @@ class Store:
         return store
 
     def new_folder(self) -> Path:
-        """Whoever knows a file's address can fetch it, so the name cannot be guessed."""
+        """Whoever knows the address of a result of the API can fetch it, so the name cannot be guessed."""
         folder = self.root / uuid4().hex
         folder.mkdir(parents=True)
         return folder

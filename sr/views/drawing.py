@@ -15,7 +15,7 @@ from matplotlib.figure import Figure as Canvas
 from matplotlib.patches import Rectangle
 
 from sr.errors import SettingError
-from sr.files import Origin, Picture
+from sr.files import Origin, Picture, origin_of
 from sr.views.figure import Bar, Figure, Flow, Gallery, Heat, Image, Plot, Wheel, ink_on
 from sr.views.flow import wheel
 
@@ -37,6 +37,13 @@ def format_of_figure(path: Path) -> str:
     if (format := path.suffix.lower().removeprefix(".")) not in FORMATS:
         raise SettingError(f"{path.name}: the name of a figure must end in .pdf or .png")
     return format
+
+
+def is_figure(path: Path) -> bool:
+    """Whether `drawn` made the file."""
+    if path.suffix.lower() == ".pdf":
+        return path.is_file() and b"/Creator (SR Lab)" in path.read_bytes()
+    return origin_of(path) == Origin(OPERATION)
 
 
 def drawn(figure: Figure, format: str, subject: str = "", origin: Origin | None = None) -> bytes:

@@ -16,6 +16,7 @@ from scipy import stats
 
 import sr
 from sr.analysis.scores import interval, psnr
+from sr.analysis.sets import partners
 
 SMOOTH = sr.Degradation(shrink="antialiased")
 
@@ -174,7 +175,54 @@ def test_the_latex_compiles(tables):
 def test_an_output_replaces_an_earlier_one_but_not_the_users_own_file(cli, flags):
     (mine := Path(flags.split()[-1])).write_text("my paper")
     assert (cli(*flags.split())[0], mine.read_text()) == (1, "my paper")
-    assert [cli(*flags.split(), *more)[0] for more in (["--overwrite"], [])] == [0, 0]
+    assert [cli(*flags.split(), *more)[0] for more in (["--overwrite"], [])] == [0, mine.suffix == ".tex"]
+
+
+def test_a_figure_replaces_no_upscale_and_no_truth(cli):
+    cli("upscale", "truths/0800.png", "-o", "large.png", "--model", "nearest")
+    before = [Path(name).read_bytes() for name in ("large.png", "truths/0800.png")]
+    assert cli("figure", "truths/0800.png", "--model", "bicubic", "-o", "large.png")[0] == 1
+    assert "never overwritten" in cli("evaluate", "truths", "--plot", "truths/0800.png", "--overwrite")[2]
+    assert [Path(name).read_bytes() for name in ("large.png", "truths/0800.png")] == before
+
+
+@pytest.mark.parametrize(
+    ("files", "found"),
+    [
+        ("cat_out cat_2_out", "cat_out cat_2_out"),
+        ("cat_out cat_gt cat_LR cat_2 cat_2_old", "cat_out cat_2"),
+        ("cat_2_out", "no picture for cat.png"),
+        ("cat_gt cat_2", "no picture for cat.png"),
+        ("cat_SwinIR cat_bicubic cat_2", "several pictures"),
+    ],
+)
+def test_a_result_is_never_taken_for_another_pictures(low, files, found):
+    for name in files.split():
+        save(low, f"tool/{name}.png")
+    try:
+        paths = partners([Path("a/cat.png"), Path("a/cat_2.png")], Path("a"), Path("tool"), 4, small=False)
+    except sr.PictureError as error:
+        assert found in str(error)
+    else:
+        assert [path.stem for path in paths] == found.split()
+
+
+def test_sets_are_told_apart_and_copies_are_not_scored(low):
+    for name in ("Set5/HR/a", "Set5/HR/a_bicubic", "Set14/HR/a", "more/Set14/a", "Set5/LR_bicubic/X4/a"):
+        save(low, f"{name}.png")
+    rows = sr.evaluate(["Set5/HR", "Set14/HR", "more/Set14"], "bicubic")
+    assert [(row["set"], row["pictures"]) for row in rows[:2]] == [("Set5", 1), ("Set14", 1)]
+    assert len({row["set"] for row in rows}) == 3
+    with pytest.raises(sr.PictureError, match="small copies"):
+        sr.evaluate("Set5/LR_bicubic/X4", "bicubic")
+
+
+def test_an_input_with_more_damage_than_its_tag_tells_is_not_checked():
+    for path in Path("truths").iterdir():
+        SMOOTH(path).save(f"lossy/{path.stem}.jpg", quality=10)
+        SMOOTH(sr.Degradation(noise=30, scale=1)(path)).save(f"twice/{path.name}")
+    labels = [sr.evaluate("truths", "bicubic", inputs=name)[0]["degradation"] for name in ("lossy", "twice")]
+    assert labels == ["not checked"] * 2
 
 
 def test_a_plot_has_the_curves_and_the_rings():

@@ -157,7 +157,9 @@ class Walk:
         sigma_x, sigma_y, noise = map(self.value, SLIDERS)
         assert (float(address.get("sigma_x", 2)), float(address.get("noise", 0))) == (sigma_x, noise)
         name = page.get_by_label("Model", exact=True).input_value()
-        expected = self.raw(sr.Degradation(sigma_x, sigma_y, noise=noise)(truth), sr.models.loading.held(MODELS[name]))
+        expected = self.raw(
+            sr.Degradation(sigma_x, sigma_y, noise=noise)(truth), sr.models.loading.name_or_model(MODELS[name])
+        )
         if self.shown("#sr-compare-slider:not(.stale)"):
             assert np.array_equal(self.right_side(page, "compare-slider"), expected)
             self.checked += 1

@@ -154,3 +154,8 @@ def test_whatever_is_left_out_gets_its_line(tmp_path, blocks):
     ):
         notes = read(tmp_path / name).write(tmp_path / "b.jpg")
         assert len(notes) == len(words) and all(map(str.__contains__, notes, words))
+
+
+def test_xmp_scales_pixels_and_leaves_inches(blocks):
+    xmp = b'<xmpTPg:MaxPageSize stDim:w="8.5" stDim:h="11"/><mwg-rs:AppliedToDimensions stDim:w="48"/>'
+    assert doubled(Picture((blocks,), Metadata(xmp=xmp))).metadata.xmp == xmp.replace(b"48", b"96")

@@ -97,3 +97,17 @@ def test_each_page_keeps_its_own_resolution(tmp_path, noise):
     with tifffile.TiffFile(tmp_path / "b.tif") as tiff:
         assert [page.get_resolution("inch") for page in tiff.pages] == [(600, 300), (508, 508)]
         assert tiff.pages[0].description == ""  # it held the old shape
+
+
+def test_alpha_is_found_behind_a_spot_colour_which_gets_its_line(tmp_path, noise):
+    frame = np.dstack([noise(4, np.uint8, 9, 8), 255 - noise(1, np.uint8, 9, 8)])
+    tifffile.imwrite(tmp_path / "a.tif", frame, photometric="rgb", extrasamples=["unspecified", "unassalpha"])
+    picture = read(tmp_path / "a.tif")
+    assert np.array_equal(picture.frames[0], frame[..., [0, 1, 2, 4]])
+    assert picture.write(tmp_path / "b.tif") == ["left out the extra channels, which cannot be carried over"]
+
+
+@pytest.mark.parametrize("suffix", ["png", "tif", "jxl"])
+def test_one_pixel_is_written_whatever_its_strides(tmp_path, suffix):
+    Picture((np.broadcast_to(np.uint8([1, 2, 3]), (1, 1, 3)),)).write(path := tmp_path / f"a.{suffix}")
+    assert read(path).frames[0].tolist() == [[[1, 2, 3]]]

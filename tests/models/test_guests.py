@@ -190,3 +190,34 @@ def test_real_esrgans_tiles_cannot_be_told_from_the_whole(data, photo):
     guest = open_model(Peer(data))
     tiled, whole = (np.asarray(sr.upscale(photo[:96, :128], guest, anchor=True, tile=tile), int) for tile in (64, 512))
     assert np.abs(tiled - whole).mean() < 0.15 and np.abs(np.diff(tiled - whole, axis=1)[:, 254:258]).max() <= 3
+
+
+def test_a_guest_in_grey_levels_is_refused(low):
+    with pytest.raises(sr.ModelError, match="returned values around 12"):
+        sr.upscale(low, lambda image: 255 * F.interpolate(image, scale_factor=2))
+
+
+@pytest.mark.parametrize("device", ["mps", "banana"])
+def test_onnx_fails_on_a_named_device_that_it_cannot_use(low, tmp_path, monkeypatch, device):
+    monkeypatch.setattr("onnxruntime.get_available_providers", lambda: ["CPUExecutionProvider"])
+    with pytest.raises(sr.ModelError, match=f"cannot use {device}"):
+        sr.upscale(low, to_onnx(Small(), tmp_path / "a.onnx"), device=device)
+
+
+def test_a_guest_that_runs_out_of_memory_gets_smaller_tiles(photo):
+    def guest(image):
+        if image[0, 0].numel() > 130**2:
+            raise Exception("Failed to allocate memory")
+        return F.interpolate(image, scale_factor=2)
+
+    large = np.tile(photo, (2, 2, 1))
+    assert np.array_equal(sr.upscale(large, guest, 2), large.repeat(2, 0).repeat(2, 1))
+
+
+def test_the_lab_shows_a_replaced_file_anew(lab, tmp_path):
+    net, path = Small(), tmp_path / "run.onnx"
+    panel = lab([to_onnx(net, path)])
+    before = panel("scores", model="run", region=128)
+    nn.init.ones_(net.body[0].bias)
+    to_onnx(net, path)
+    assert panel("scores", model="run", region=128)["rows"][-1][1] != before["rows"][-1][1]

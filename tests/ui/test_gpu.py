@@ -40,12 +40,12 @@ def space(lab, monkeypatch, photo):
         sr.Picture((photo[number:40, :40],)).save(path := panel.visitor.store.new_folder() / f"{number}.png")
         panel.visitor.uploads[path.stem] = Upload(path, read_header(path))
     panel.visitor.strip, panel.visitor.seen = list(panel.visitor.uploads), time.monotonic()
-    panel.visitor.context = copy_context()
-    panel.visitor.has_context.set()
     return panel
 
 
 def press_upscale(space, **state):
+    space.visitor.context = copy_context()
+    space.visitor.has_context.set()
     orders.start(space.page.state(space.visitor, {"up_model": "quick", **state}))
     while (visit := orders.described(space.visitor))["run"]:
         time.sleep(0.01)
@@ -73,5 +73,5 @@ def test_when_the_quota_is_spent_the_work_goes_on_on_the_cpu_with_a_note(space, 
 
 
 def test_a_run_that_nobody_waits_for_stops(space):
-    space.visitor.seen -= orders.PATIENCE + 1
+    space.visitor.seen -= orders.ABANDONED_AFTER + 1
     assert press_upscale(space)["report"]["text"].startswith("Cancelled: 0 of 3 done")

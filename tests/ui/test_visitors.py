@@ -1,13 +1,16 @@
 """What one visitor can reach of another's, over plain HTTP."""
 
 import sys
+import tempfile
 import time
+from pathlib import Path
 
 import httpx
 import pytest
 
 import sr
 from benchmarks.driving import served
+from sr.ui.store import PREFIX
 
 ANN, BOB = "a" * 32, "b" * 32
 ROUTES = "site", "draw", "values", "figure", "upload", "visit", "start", "result"
@@ -53,6 +56,8 @@ def test_nobody_reaches_anothers_files_or_jobs(guarded, low):
             "/sr/draw", json={"state": state, "panels": ["picker", "sources", "preview", "thumbnail", "forecast"]}
         ).text
         assert "base64" not in drawn and "own.png" not in drawn and "megapixels" not in drawn
+        (path,) = Path(tempfile.gettempdir()).glob(f"{PREFIX}*/{id}/own.png")
+        assert other.get(f"/gradio_api/file={path}").status_code == 403
     stranger = visitor(guarded, ANN)
     assert {stranger.post(f"/sr/{route}", json={"files": [id]}).status_code for route in ROUTES} == {401}
     assert ann.post("/sr/result", json={"files": [id]}).content.startswith(b"\x89PNG")

@@ -73,7 +73,8 @@ def _describe(file: BinaryIO, page: Any) -> tuple[Metadata, int]:
     parts = {"icc_profile": Tag.InterColorProfile, "xmp": Tag.XMLPacket, "iptc": Tag.IPTCNAA}
     metadata, orientation = describe({name: stored(code) for name, code in parts.items()}, tags)
     lost = {"the layers": _LAYERS in page.tags, "the camera's EXIF": IFD.Exif in page.tags and IFD.Exif not in tags}
-    return metadata.without(lost | {"the map coordinates": page.is_geotiff}), orientation
+    others = len(page.extrasamples) - any(page.extrasamples)  # than alpha
+    return metadata.without(lost | {"the map coordinates": page.is_geotiff, "the extra channels": others}), orientation
 
 
 def _decode(page: Any) -> np.ndarray:
@@ -85,8 +86,10 @@ def _decode(page: Any) -> np.ndarray:
     samples = np.moveaxis(page.asarray(squeeze=False)[:, 0], 0, -1).reshape(page.imagelength, page.imagewidth, -1)
     colours = _COLOURS.get(page.photometric, 3)  # JPEG's YCbCr arrives as RGB
     # Programs that write a fourth channel without saying what it is mean alpha.
-    extra = (*page.extrasamples, EXTRASAMPLE.UNASSALPHA)[0] if samples.shape[2] > colours else None
-    frame = as_unsigned(samples[..., : colours + bool(extra)], page.bitspersample)
+    kinds = (*page.extrasamples, EXTRASAMPLE.UNASSALPHA)[: samples.shape[2] - colours]
+    extra = next(filter(None, kinds), None)
+    kept = [*range(colours), colours + kinds.index(extra)] if extra else slice(colours)
+    frame = as_unsigned(samples[..., kept], page.bitspersample)
     if page.photometric == PHOTOMETRIC.PALETTE:
         table = page.colormap.T if page.colormap.max() < 256 else page.colormap.T >> 8
         table = table[:, :1] if (table == table[:, :1]).all() and not page.iccprofile else table

@@ -24,7 +24,7 @@ from sr.views.previews import reduced
 
 PREVIEW_SIDE, CARD_SIDE = 640, 160  # in pixels of the result
 LONGEST_SHOWN = 1600  # of a larger result, the marked region is shown
-IMPATIENCE = 30  # seconds, from which the quick model is suggested
+SUGGEST_QUICK_AFTER = 30  # seconds, from which the quick model is suggested
 HAS_FILE = {"file": {"not": ""}}
 
 
@@ -130,7 +130,7 @@ def forecast(state: State) -> Value:
     megapixels, seconds = sum(map(pixels_in, sizes)) / 1e6, wish.seconds(fitting)
     what = f"{len(fitting)} pictures" if fitting[1:] else "{} × {} → {} × {}".format(*fitting[0].size, *sizes[0][0])
     line = f"{what}: {megapixels:,.{1 if megapixels > 1 else 2}f} megapixels, in about {in_words(seconds)}."
-    if seconds > IMPATIENCE and wish.choice.name == DEFAULT_MODEL:
+    if seconds > SUGGEST_QUICK_AFTER and wish.choice.name == DEFAULT_MODEL:
         line += f" The model {QUICK_MODEL} would take about {in_words(wish_of(state, QUICK_MODEL).seconds(fitting))}."
     return widgets.notes(line, failures=failures)
 

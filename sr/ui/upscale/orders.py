@@ -22,7 +22,7 @@ from sr.ui.store import GONE
 from sr.ui.upscale.settings import Wish, wish_of
 from sr.ui.visitors import Result, Upload, Visitor
 
-PATIENCE = 300  # seconds without a word from the visitor, after which nobody is waiting any more
+ABANDONED_AFTER = 300  # seconds without a word from the visitor, after which nobody is waiting any more
 
 
 @dataclass(eq=False)
@@ -45,6 +45,7 @@ class Order:
         try:
             booking = gpu.booking_for(self.wish.cpu_seconds([u.header for u in self.pending if u.header]))
             lent = booking and visitor.has_context.wait(10) and visitor.context
+            visitor.has_context.clear()  # each press lends its own
             with gpu.ONE_AT_A_TIME:
                 lent.copy().run(self._work, site, visitor, booking) if lent else self._work(site, visitor, 0)
         except Exception as error:  # whatever it is, no file may wait for ever
@@ -65,7 +66,7 @@ class Order:
                     self._record(event)
                 else:
                     self.progress, self.remarks = event, self.remarks + [event.remark] * bool(event.remark)
-                self.cancelled |= time.monotonic() > visitor.seen + PATIENCE
+                self.cancelled |= time.monotonic() > visitor.seen + ABANDONED_AFTER
                 if self.cancelled:
                     return
 
@@ -159,13 +160,8 @@ def _file(id: str, upload: Upload, orders: list[Order]) -> dict[str, Any]:
     result = upload.result if upload.result and upload.result.path.exists() else None
     status = ""
     if order and upload in order.pending:
-        status = (
-            "cancelled"
-            if order.cancelled
-            else "working"
-            if order.progress and order.pending[:1] == [upload]
-            else "waiting"
-        )
+        working = order.progress and order.pending[:1] == [upload]
+        status = "cancelled" if order.cancelled else "working" if working else "waiting"
     return {
         "id": id,
         "name": upload.path.name,
@@ -190,6 +186,7 @@ def _report(visitor: Visitor) -> dict[str, Any]:
 
 
 def download(visitor: Visitor, ids: list[str]) -> Path:
+    """One result, or a new zip of several."""
     results = [visitor.upload(id).result for id in dict.fromkeys(ids)]
     if not results or not all(result and result.path.exists() for result in results):
         raise PictureError(
@@ -199,7 +196,7 @@ def download(visitor: Visitor, ids: list[str]) -> Path:
     if len(paths) == 1:
         return paths[0]
     names = set[str]()
-    with ZipFile(target := paths[0].parent / ".all.zip", "w") as archive:  # stored: pictures do not compress further
+    with ZipFile(target := paths[0].parent / f"{uuid4().hex}.zip", "w") as archive:  # uncompressed
         for path in paths:
             name = path.name if path.name not in names else f"{path.stem}-{len(names) + 1}{path.suffix}"
             archive.write(path, name)

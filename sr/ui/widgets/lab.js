@@ -11,6 +11,14 @@ const THUMBNAIL = 400; // pixels: a picture with no longer side is taken as alre
 const follow = (follower) => (onChange(follower), follower());
 
 let uploads = 0;
+let guessedSmall = false; // whether “Already small” was ticked for the visitor, and so holds for that picture alone
+
+/** The settings that go with a new picture. */
+function arriving(small) {
+  const guessed = small ? { small, region: 256 } : guessedSmall ? { small } : {};
+  guessedSmall = small;
+  return { x: 0.5, y: 0.5, ...guessed };
+}
 
 export const study = ([file]) =>
   telling(async () => {
@@ -20,14 +28,14 @@ export const study = ([file]) =>
     await ask("picker", { example: "upload", upload: id }); // fails if it cannot be decoded
     if (turn !== uploads) return;
     const small = Math.max(...size) <= THUMBNAIL || Math.min(...size) < 32;
-    set({ example: "upload", upload: id, x: 0.5, y: 0.5, ...(small ? { small, region: 256 } : {}) });
+    set({ example: "upload", upload: id, ...arriving(small) });
     document.querySelectorAll("#sr .messages .note").forEach((note) => note.remove());
     if (small) tell(`${file.name} is small, so it is enlarged as it is. To degrade it, untick “Already small”.`);
   })();
 
 export function sources(root, { data }) {
   const source = (example, src, name) => {
-    const element = button(h("img", { src, alt: name }), () => set({ example, x: 0.5, y: 0.5 }), { title: name });
+    const element = button(h("img", { src, alt: name }), () => set({ example, ...arriving(example === "upload" && guessedSmall) }), { title: name });
     follow(() => (element.ariaPressed = state.example === example));
     return element;
   };
