@@ -1,5 +1,6 @@
 import re
 import shutil
+import sys
 import tempfile
 import time
 from pathlib import Path
@@ -10,7 +11,7 @@ from PIL import Image, ImageCms
 from playwright.sync_api import expect
 
 import sr
-from benchmarks.driving import choose, enter, open_tab, rest, upload
+from benchmarks.driving import choose, enter, open_tab, rest, served, upload
 
 
 def with_files(visit, query, *paths):
@@ -131,3 +132,28 @@ def test_what_has_expired_says_so_and_blocks_nothing_else(visit, saved, low):
     expire(f"{name}-too-x4.png")
     page.click("#download")
     expect(page.locator(".messages .failure")).to_contain_text("press Upscale again")
+
+
+ZERO_GPU = """
+import sr, sr.ui.gpu as gpu, sr.ui.server as server
+from gradio.context import LocalContext
+from sr.inference.progress import Progress
+
+def remote(seconds, *arguments):
+    yield Progress(0, remark=f"Booked for {LocalContext.request.get().headers['x-ip-token']}.")
+    yield from gpu.booked(seconds, *arguments)
+
+gpu.ZERO_GPU, server.ZERO_GPU, gpu.LONG, gpu.remote = True, True, 0, remote
+sr.serve()
+"""
+
+
+def test_each_booking_on_zerogpu_knows_its_visitor(visit, saved, low):
+    with served([sys.executable, "-c", ZERO_GPU]) as server:
+        page = visit("tab=upscale&up_model=quick", server=server)
+        for token in ("first", "second"):
+            page.set_extra_http_headers({"X-IP-Token": token})
+            upload(page, "strip", saved(low, f"{token}.png"))
+            rest(page)
+            page.click("#start")
+            expect(page.locator("#report")).to_contain_text(f"Booked for {token}.")
