@@ -93,7 +93,7 @@ def evaluate(
     for path in outs:
         _write(path, WRITERS[path.suffix.lower()](rows).encode(errors="replace"))
     if plot:
-        subject = f"{rules.name} at ×{scale}, on {'luma' if rules.on_luma else 'RGB'}"
+        subject = f"Protocol {rules.name}, at ×{scale}, scored on {'luma' if rules.on_luma else 'RGB'}."
         _write(Path(plot), drawn(_summary(evaluations), format_of_figure(Path(plot)), subject))
     return rows
 
@@ -114,9 +114,8 @@ def _summary(evaluations: Sequence[Evaluation]) -> Figure:
         gains = {
             name: [s.ring_gains / len(s.pictures) for (n, _), s in series.items() if n == name] for name in bench.models
         }
-        own.append(
-            gains_plot({name: np.mean(each, 0) for name, each in gains.items()}, "Mean gain over bicubic, in dB")
-        )
+        label = "Mean gain over bicubic, in dB" + ", over all the degradations" * (len(bench.protocol.cells) > 1)
+        own.append(gains_plot({name: np.mean(each, 0) for name, each in gains.items()}, label))
         plots += [replace(plot, y_label=f"{evaluation.name}: {plot.y_label}") for plot in own]
     return Figure("evaluation", "", plots, TRAINED_ON * bool(evaluations[0].bench.protocol.swept))
 

@@ -5,7 +5,7 @@ QUICK_MODEL = "quick"  # what `fast` means for the default model, and what ancho
 MERGING_MODEL = "freqnet"
 NETWORKS = {
     "photo": "photos, JPEGs, scans and screenshots",
-    "quick": "the same, far faster and a little softer",
+    "quick": "as photo, far faster and a little softer",
     "schn-nf": "blurred pictures with no noise",
     "schn-an": "blurred and noisy pictures",
     "freqnet": "clean, sharp photographs",

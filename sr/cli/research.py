@@ -83,6 +83,8 @@ def evaluate(
     else:
         shown, plane = laid_out(rows), "luma" if protocol_named(protocol, scale).on_luma else "RGB"
         table(f"×{scale}, scored on {plane}", shown.headings, shown.rows)
+        for path in filter(None, [*(out or ()), plot]):
+            print(printable(f"{path}: written"))
 
 
 def figure(

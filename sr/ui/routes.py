@@ -103,7 +103,7 @@ class Routes:
                 return value.to_png()
             if not isinstance(value, Figure) or asked["format"] not in FORMATS:
                 raise SettingError("there is no such figure")
-            return drawn(value, asked["format"], subject_line(state))
+            return drawn(value, asked["format"], subject_line(state, value.title))
 
         return Response(await self.short_work(visitor, file), media_type="application/octet-stream")
 

@@ -33,6 +33,7 @@ def costs_figure(costs: Costs, frozen: bool = False) -> Figure:
         values = costs.intact - costs.psnrs.T
         top = max(0.1, np.ceil(10 * values.max()) / 10) if frozen else max(1, np.ceil(values.max()))
         bar, caption = Bar(Normalize(0, top), "dB of PSNR lost", "Reds"), f"Intact, the PSNR is {costs.intact:.2f} dB."
+        caption += " Below zero, the change helps." * bool(values.min() < -0.005)
     rows, columns = ([str(number + 1) for number in range(count)] for count in values.shape)
     heat = Heat(
         values, bar, [f"Map {row}" for row in rows], columns, "Module", 1 + (frozen and costs.intact is not None)

@@ -44,6 +44,9 @@ def crops_figure(results: Mapping[str, np.ndarray], truth: np.ndarray | None, cr
             scores = {} if truth is None else measure(pixels[window], truth[window], ("psnr", "ssim"))
             images.append(Image(f"{name}\n{' / '.join(METRICS[m].text(v) for m, v in scores.items())}", pixels[window]))
         rows.append(Gallery(images, -(-len(images) // -(-len(images) // 5))))
-    whole = Image(" \nThe picture", list(results.values())[-1] if truth is None else truth, boxes=crops)
+    picture = list(results.values())[-1] if truth is None else truth
+    whole = Image(f"The picture\nand its crop{'s' * (len(crops) > 1)}", picture, boxes=crops)
     caption = "There is no truth to score against." if truth is None else "Scores are of each crop, on RGB."
+    if list(crops) == [(0, 0, *picture.shape[1::-1])]:  # the picture would only be shown once more
+        return Figure("comparison", "", rows, caption.replace(" of each crop,", ""))
     return Figure("comparison", "", rows, caption, whole)

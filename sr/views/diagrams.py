@@ -62,9 +62,7 @@ def problem_figure(study: Study, degradation: Degradation | None, seed: int) -> 
     steps[1] = replace(steps[1], pick={"view": "robustness", "sweep": "sigma"}, invitation="Vary it")
     steps[3] = replace(steps[3], pick={"view": "robustness", "sweep": "noise"}, invitation="Vary it")
     steps[4] = replace(steps[4], pick={"view": "robustness", "sweep": "jpeg"}, invitation="Vary it")
-    return Figure(
-        "problem", "From the truth to the input", [Flow([*steps, last])], "A close-up, which follows the settings."
-    )
+    return Figure("problem", "From the truth to the input", [Flow([*steps, last])], "A close-up of the region.")
 
 
 def schn_figure(name: str, study: Study, seen: Inspection, warp: float) -> Figure:
@@ -79,7 +77,7 @@ def schn_figure(name: str, study: Study, seen: Inspection, warp: float) -> Figur
     note = f"Bicubic, plus the detail that module {modules}'s head draws."
     steps.append(Step("Result", [close_up(seen.results[-1].frames[0], study)], note, {"view": "ablation"}, "Ablation"))
     caption = (
-        "Each module shows its maps of shifts, where hue is the direction, and under them the result so far. "
+        "Each module shows its maps of shifts, where hue is the direction, and the result so far. "
         "Click a map to switch its copy off." + f" The strength of the warp is {warp:g}." * (warp != 1)
     )
     return Figure(

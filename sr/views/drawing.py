@@ -1,36 +1,17 @@
 """A figure drawn for a file: as PNG, or as PDF with real text and every pixel kept."""
 
-import textwrap
+import re
 import warnings
 from collections.abc import Sequence
-from io import BytesIO
 from pathlib import Path
-from typing import Any, NamedTuple
-
-import matplotlib
-import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.backends.backend_agg import FigureCanvasAgg
-from matplotlib.figure import Figure as Canvas
-from matplotlib.patches import Rectangle
 
 from sr.errors import SettingError
-from sr.files import Origin, Picture, origin_of
-from sr.views.figure import Bar, Figure, Flow, Gallery, Heat, Image, Plot, Wheel, ink_on
-from sr.views.flow import wheel
+from sr.files import Origin, origin_of
+from sr.views.figure import Figure, Flow, Gallery, Heat, Image, Plot
+from sr.views.sheet import FAINT, GAP, MARGIN, WIDTH, Sheet
 
 FORMATS = "png", "pdf"
 OPERATION = "figure"
-WIDTH, MARGIN, GAP, LINE, LETTER = 960, 16, 10, 16, 6.7  # in points; the last is a letter's mean width
-DENSITY = 2  # pixels of a PNG to a point
-INK, FAINT, RULE, MARK = "#1c2430", "#566072", "#d5d9e0", "#ffd21f"
-
-
-class Box(NamedTuple):
-    x: float
-    y: float  # from the top
-    width: float
-    height: float
 
 
 def format_of_figure(path: Path) -> str:
@@ -51,159 +32,32 @@ def drawn(figure: Figure, format: str, subject: str = "", origin: Origin | None 
     sheet, left, width = Sheet(), MARGIN, WIDTH - 2 * MARGIN
     top = bottom = sheet.paragraph(left, MARGIN, width, figure.title, size=15, weight="bold") + GAP
     if figure.aside:
-        bottom = sheet.gallery(left, top, 0.3 * width, [figure.aside], 1)
-        left, width = left + round(0.3 * width) + GAP, round(0.7 * width) - GAP
+        aside = _width_of_aside(figure.aside, [part for part in figure.parts if isinstance(part, Gallery)], width)
+        bottom = sheet.gallery(left, top, aside, [figure.aside], 1) + GAP
+        left, width = left + aside + GAP, width - aside - GAP
     for part in figure.parts:
         match part:
             case Gallery():
                 top = sheet.key(left, sheet.gallery(left, top, width, part.images, part.columns), width, part.key)
             case Flow():
-                named = [
-                    Image(f"{s.title}: {i.label}".strip(": "), i.pixels, square=i.square)
-                    for s in part.steps
-                    for i in s.images
-                ]
-                top = sheet.gallery(left, top, width, named, 6)
+                top = sheet.flow(left, top, width, part.steps)
             case Plot():
                 top = sheet.plot(left, top, width, part)
             case Heat():
                 top = sheet.heat(left, top, width, part)
         top += GAP
     bottom = max(top, bottom)
-    for text in (figure.caption, subject):
+    for text in (re.sub(r"\s*Click [^.]*\.", "", figure.caption), subject):  # nothing can be clicked on paper
         bottom = sheet.paragraph(MARGIN, bottom, WIDTH - 2 * MARGIN, text, color=FAINT)
     with warnings.catch_warnings(action="ignore"):  # of letters that the font lacks
         return sheet.file(bottom + MARGIN, format, origin or Origin(OPERATION))
 
 
-class Sheet:
-    """Each method draws from `top` down, and returns where it ended."""
+def _width_of_aside(aside: Image, galleries: Sequence[Gallery], width: float) -> int:
+    """That at which it is about as tall as the galleries beside it."""
 
-    def __init__(self) -> None:
-        self.canvas = Canvas(dpi=72 * DENSITY)
-        self.texts: list[tuple[float, float, str, dict[str, Any]]] = []
-        self.placed: list[tuple[Axes, Box]] = []
+    def tallness(image: Image) -> float:
+        return image.pixels.shape[0] / image.pixels.shape[1]
 
-    def text(self, x: float, y: float, text: str, **style: Any) -> None:
-        self.texts.append((x, y, text, {"size": 12, "color": INK, "va": "center", "parse_math": False} | style))
-
-    def paragraph(self, x: float, top: float, width: float, text: str, **style: Any) -> float:
-        for line in wrapped(text, width * 12 / style.get("size", 12)):
-            self.text(x, top + LINE / 2, line, **style)
-            top += LINE
-        return top
-
-    def axes(self, box: Box) -> Axes:
-        self.placed.append((self.canvas.add_axes((0, 0, 1, 1)), box))
-        return self.placed[-1][0]
-
-    def picture(self, box: Box, pixels: np.ndarray) -> Axes:
-        axes = self.axes(box)
-        axes.imshow(pixels, interpolation="none" if len(pixels) <= box.height * DENSITY else "auto", aspect="auto")
-        axes.set_axis_off()
-        return axes
-
-    def gallery(self, left: float, top: float, width: float, images: Sequence[Image], columns: int) -> float:
-        side = min(480, (width - GAP * (columns - 1)) / columns)
-        for first in range(0, len(images), columns):
-            row, bottom = images[first : first + columns], top
-            labels = LINE * max(len(wrapped(image.label, side)) for image in row) + 2
-            for column, image in enumerate(row):
-                x, (height, length) = left + column * (side + GAP), (1, 1) if image.square else image.pixels.shape[:2]
-                zoom = side / max(length, height / 1.5)
-                self.paragraph(x, top, side, image.label)
-                self.marked(self.picture(Box(x, top + labels, length * zoom, height * zoom), image.pixels), image)
-                bottom = max(bottom, self.key(x, top + labels + height * zoom, side, image.key))
-            top = bottom + GAP
-        return top - GAP
-
-    def marked(self, axes: Axes, image: Image) -> None:
-        if image.arrows is not None:
-            axes.quiver(*image.arrows.T, angles="xy", scale_units="xy", scale=1, color=MARK, width=0.004)
-        for number, (x, y, width, height) in enumerate(image.boxes, 1):
-            axes.add_patch(Rectangle((x - 0.5, y - 0.5), width, height, fill=False, edgecolor=MARK, linewidth=1.5))
-            tag = {"facecolor": MARK, "edgecolor": "none", "pad": 1.5}
-            axes.text(x, y, str(number), size=11, color=INK, va="top", bbox=tag, visible=len(image.boxes) > 1)
-
-    def key(self, x: float, top: float, width: float, key: Bar | Wheel | None) -> float:
-        if isinstance(key, Wheel):
-            self.picture(Box(x, top + GAP, 64, 64), wheel(128))
-            return max(top + GAP + 64, self.paragraph(x + 64 + GAP, top + GAP, width - 64 - GAP, key.unit, color=FAINT))
-        if key is None:
-            return top
-        self.picture(Box(x, top + GAP, width := min(width, 400), 10), key.ramp)
-        for at, label in key.ticks:
-            side = "left" if at < 0.01 else "right" if at > 0.99 else "center"
-            self.text(x + at * width, top + 30, label, ha=side, color=FAINT)
-        return self.paragraph(x, top + 38, width, key.unit, color=FAINT)
-
-    def plot(self, left: float, top: float, width: float, plot: Plot) -> float:
-        top = self.paragraph(left, top, width, plot.y_label) + GAP
-        axes = self.axes(Box(left + 48, top, width - 270, 260))
-        axes.spines[["top", "right"]].set_visible(False)
-        axes.spines[:].set_color(RULE)
-        axes.tick_params(labelsize=12, colors=FAINT, length=0)
-        axes.grid(axis="y", color=RULE)
-        legend = top
-        for index, line in enumerate(plot.lines):
-            axes.plot(line.xs, line.ys, color=line.colour, linewidth=2, marker="o", markersize=4)
-            if line.band:
-                height = [0.015 + 0.025 * index] * 2
-                axes.plot(
-                    line.band,
-                    height,
-                    color=line.colour,
-                    linewidth=4,
-                    marker="s",
-                    markersize=3,
-                    transform=axes.get_xaxis_transform(),
-                )
-            self.text(left + width - 206, legend + LINE / 2, "●", color=line.colour)
-            legend = self.paragraph(left + width - 190, legend, 190, line.name) + 2
-        if any(line.band for line in plot.lines):
-            low, high = axes.get_ylim()
-            axes.set_ylim(low - (high - low) * 0.03 * len(plot.lines), high)
-        if plot.marker is not None:
-            axes.axvline(plot.marker, color=FAINT, linestyle="--", linewidth=1)
-        if plot.span and plot.span[0] < plot.span[1]:
-            margin = (plot.span[1] - plot.span[0]) / 50
-            axes.set_xlim(plot.span[0] - margin, plot.span[1] + margin)
-        self.text(left + 48 + (width - 270) / 2, top + 292, plot.x_label, ha="center", color=FAINT)
-        return max(top + 300, legend)
-
-    def heat(self, left: float, top: float, width: float, heat: Heat) -> float:
-        colours, (rows, columns) = heat.bar.paint(heat.values), heat.values.shape
-        box = Box(left + 100, top + LINE + 4, min(width - 100, 80 * columns), 40 * rows)
-        self.picture(box, colours)
-        self.text(left, top + LINE / 2, heat.corner, color=FAINT)
-        for (row, column), value in np.ndenumerate(heat.values):
-            x, y = box.x + (column + 0.5) * box.width / columns, box.y + (row + 0.5) * 40
-            self.text(x, y, f"{value:z.{heat.digits}f}", ha="center", color=ink_on(colours[row, column]))
-            if not row:
-                self.text(x, top + LINE / 2, heat.columns[column], ha="center", color=FAINT)
-            if not column:
-                self.text(left, y, heat.rows[row], color=FAINT)
-        return self.key(box.x, box.y + box.height, box.width, heat.bar)
-
-    def file(self, height: float, format: str, origin: Origin) -> bytes:
-        self.canvas.set_size_inches(WIDTH / 72, height / 72)
-        for x, y, text, style in self.texts:
-            self.canvas.text(x / WIDTH, 1 - y / height, text, **style)
-        for axes, box in self.placed:
-            axes.set_position(
-                (box.x / WIDTH, 1 - (box.y + box.height) / height, box.width / WIDTH, box.height / height)
-            )
-        file = BytesIO()
-        if format == "pdf":
-            for image in (image for axes, _ in self.placed for image in axes.images):
-                image.set_interpolation("none")
-            with matplotlib.rc_context({"pdf.fonttype": 42}):  # publishers refuse Type 3
-                self.canvas.savefig(file, format="pdf", metadata={"Creator": "SR Lab", "CreationDate": None})
-        else:
-            (renderer := FigureCanvasAgg(self.canvas)).draw()
-            Picture((np.asarray(renderer.buffer_rgba())[..., :3],)).tagged(origin).save(file)
-        return file.getvalue()
-
-
-def wrapped(text: str, width: float) -> list[str]:
-    return [line for part in text.splitlines() for line in textwrap.wrap(part, max(6, int(width / LETTER)))]
+    rest = sum(-(-len(g.images) // g.columns) * tallness(g.images[0]) / g.columns for g in galleries)
+    return round((width - GAP * galleries[0].columns) * min(0.4, max(0.15, rest / (rest + tallness(aside)))))

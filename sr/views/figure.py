@@ -14,6 +14,7 @@ DIVERGING, SEQUENTIAL = "RdBu_r", "magma"
 MODEL_COLOURS = {
     "photo": "#1f83c4", "quick": "#009e73", "schn-nf": "#cc79a7", "schn-an": "#d99400", "freqnet": "#d55e00",
     "bicubic": "#7b8494", "bilinear": "#a39382", "lanczos": "#5f9296", "nearest": "#958fb0",
+    "spatial branch alone": "#5a6cf0", "frequency branch alone": "#12a5b8",
 }  # fmt: skip
 OTHER_COLOURS = "#8e5bd9", "#e0407b", "#12a5b8", "#7d9a16", "#a9662f", "#5a6cf0", "#c23bc9", "#d43a2f"
 

@@ -254,7 +254,8 @@ def test_each_lesson_sets_its_experiment_and_gives_its_answer(visit):
             page.evaluate("history.state.sr").items()
             >= (lesson.settings | {"lesson": key, "example": "astronaut", "jpeg": 100}).items()
         )
-        page.get_by_role("button", name="Next lesson").click()
+        expect(page.get_by_role("button", name="Next lesson")).to_be_focused()
+        page.keyboard.press("Enter")
     enter(page, "Noise", 9)
     expect(page.locator("#sr-lesson")).to_contain_text("which you have changed")
 

@@ -135,6 +135,9 @@ class Walk:
         self.page.evaluate("document.querySelectorAll('.messages .failure').forEach((message) => message.remove())")
         self.pressed = self.order()
         self.page.click("#start")
+        if self.offline:  # its answer is a message, which a reload takes away
+            expect(self.page.locator(".messages .failure").last).to_be_visible()
+            self.pressed = None
 
     # What must hold at rest
 

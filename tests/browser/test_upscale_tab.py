@@ -90,6 +90,18 @@ def test_limits_are_each_files_own(visit, saved, photo, low, download, tmp_path)
     expect(page.locator("#sr-strip .failure")).to_have_count(0)
 
 
+def test_a_second_press_reports_the_whole_strip_and_names_what_failed(visit, saved, low):
+    good, cut = saved(low, "a.png"), saved(low, "cut.jpg")
+    cut.write_bytes(cut.read_bytes()[:-200])
+    page = with_files(visit, "up_model=nearest", good, cut)
+    expect(page.locator("#sr-strip .failure")).to_contain_text("ends too early")
+    page.click("#start")
+    expect(page.locator("#report")).to_contain_text("1 of 2 done")
+    upload(page, "strip", saved(low, "b.png"))
+    page.click("#start")
+    expect(page.locator("#report")).to_have_text(re.compile(r"2 of 3 done.* 1 failed: cut\.jpg\."))
+
+
 def test_a_run_outlasts_a_reload_leaves_the_lab_free_and_can_be_replaced_and_cancelled(
     visit, saved, low, photo, calls, download
 ):

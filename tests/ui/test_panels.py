@@ -73,7 +73,7 @@ def test_advice_covers_both_sides_names_a_better_model_and_tells_of_resampling(p
     lines = [line for _, line in panel("advice", noise=40, model="schn-an", left="photo", scale=2)["lines"]]
     assert lines == [
         "photo runs at ×4, and its result is shrunk to ×2.",
-        "photo was not trained on noise above 30, so expect a poorer result. schn-an was.",
+        "photo was not trained on noise above 30, so expect a poorer result. Trained on it: schn-an.",
     ]
 
 
@@ -123,5 +123,8 @@ def test_the_forecast_names_a_file_past_a_limit_and_suggests_quick(panel, photo,
     )
     files = [uploaded(panel, photo, "a.png"), uploaded(panel, np.zeros((4, 17000, 3), np.uint8), "wide.jpg")]
     (_, forecast), (tone, refusal) = panel("forecast", files=files)["lines"]
-    assert forecast == "160 × 128 → 640 × 512: 0.33 megapixels, in about 3 min. The model quick would take about 20 s."
+    assert (
+        forecast
+        == "160 × 128 → 640 × 512: 0.33 megapixels, which take about 3 min. The model quick would take about 20 s."
+    )
     assert tone == "failure" and refusal.startswith("wide.jpg: too large for JPEG") and "×3.75" in refusal

@@ -129,5 +129,5 @@ def untrained(state: State, choice: Choice) -> list[str]:
     suited = [
         name for name, seen in known.items() if seen and not unfamiliar(degradation, seen) and name != choice.name
     ]
-    others = f"{' and '.join(suited[:2])} {'were' if suited[1:] else 'was'}." if suited else "No model here was."
+    others = f"Trained on it: {', '.join(suited)}." if suited else "No model here was."
     return [f"{choice.name} was not trained on {' or '.join(unseen)}, so expect a poorer result. {others}"]

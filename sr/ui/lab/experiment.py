@@ -73,12 +73,13 @@ def experiment_of(state: State) -> Experiment:
     )
 
 
-def subject_line(state: State) -> str:
-    """Names the picture, degradation and model under a figure that is downloaded."""
+def subject_line(state: State, title: str = "") -> str:
+    """Names the picture and degradation under a figure that is downloaded; and the model, unless its title does."""
     experiment = experiment_of(state)
     left, top, width, height = experiment.region.box(read_header(experiment.path).size)
     damage = experiment.degradation or f"as it is, enlarged by {experiment.scale}"
-    return f"{experiment.path.name}, {width} × {height} at ({left}, {top}): {damage}. Chosen model: {state['model']}."
+    model = "" if title.partition(":")[0] in state.site.offers else f" Chosen model: {state['model']}."
+    return f"{experiment.path.name}, {width} × {height} at ({left}, {top}): {damage}.{model}"
 
 
 def model_options(site: Site, efforts: bool = True) -> list[Option]:

@@ -50,6 +50,7 @@ def layout(site: Site) -> list[Node]:
             Panel("module", "figure", module),
         ),
         *(Text("FreqNet: waves in place of pixels", "h2"), Text(FREQNET), Panel("freqnet", "figure", freqnet)),
+        Text("What the channels hold", "h2"),
         pair(
             [Panel("lowest", "slider", lowest)],
             [fields(slider("k", "Rebuild from the lowest k × k channels", 8, 1, BLOCK, 1)), Text(LOWEST)],

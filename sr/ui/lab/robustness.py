@@ -52,7 +52,7 @@ def layout(site: Site) -> list[Node]:
         pair(
             [
                 Panel("blurs", "figure", blurs),
-                fields(menu("versus", "The chosen model minus", "photo", model_options(site))),
+                fields(menu("versus", "The model to subtract", "photo", model_options(site))),
             ],
             [Panel("trade", "figure", trade)] if has_lpips() else [],
         ),

@@ -38,8 +38,8 @@ def layout(site: Site) -> Group:
             Control("quality", None, "number", "Quality, 1 to 100", (1, 100, 1), hint="usual"),
         ),
         check("wrap", "A texture that must still tile"),
-        check("ensemble", "Slightly better, in 8 times as long", when={"@ensemble": True}),
-        check("adapt", "Learn from each clean picture first", when={"@adapt": True}),
+        check("ensemble", "Slightly better, in 8 times as long (ensemble)", when={"@ensemble": True}),
+        check("adapt", "Learn from each clean picture first (adapt)", when={"@adapt": True}),
     ]
     cards = [
         Panel(f"card:{name}", "card", partial(card, name), {"name": name, "use": offer.description})
@@ -99,7 +99,13 @@ def headers_of(state: State) -> dict[str, Header]:
 
 
 def small_picture(state: State) -> Task[str]:
-    return (yield from thumbnail(state.visitor.path(state["file"]), 96))[0]
+    """This is the first time that the file is decoded, so one that only its header made look sound is found here."""
+    upload = state.visitor.upload(state["file"])
+    try:
+        return (yield from thumbnail(state.visitor.path(state["file"]), 96))[0]
+    except PictureError as error:
+        upload.header, upload.failure = None, str(error)
+        raise
 
 
 def picker(state: State) -> Task[Value]:
@@ -129,7 +135,7 @@ def forecast(state: State) -> Value:
         return widgets.notes(failures=failures)
     megapixels, seconds = sum(map(pixels_in, sizes)) / 1e6, wish.seconds(fitting)
     what = f"{len(fitting)} pictures" if fitting[1:] else "{} × {} → {} × {}".format(*fitting[0].size, *sizes[0][0])
-    line = f"{what}: {megapixels:,.{1 if megapixels > 1 else 2}f} megapixels, in about {in_words(seconds)}."
+    line = f"{what}: {megapixels:,.{1 if megapixels > 1 else 2}f} megapixels, which take about {in_words(seconds)}."
     if seconds > SUGGEST_QUICK_AFTER and wish.choice.name == DEFAULT_MODEL:
         line += f" The model {QUICK_MODEL} would take about {in_words(wish_of(state, QUICK_MODEL).seconds(fitting))}."
     return widgets.notes(line, failures=failures)

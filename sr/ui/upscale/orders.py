@@ -73,7 +73,7 @@ class Order:
     def _record(self, outcome: Outcome) -> None:
         upload = self.jobs[outcome.job]
         if outcome.status == "failed":
-            self.failures[upload] = outcome.notes[0] if upload.path.exists() else GONE
+            self.failures[upload] = _in_plain_words(outcome.notes[0]) if upload.path.exists() else GONE
         else:
             upload.result = Result(uuid4().hex, outcome.job.target, self.settings, self.wish.label, outcome.notes)
         self.pending = [other for other in self.pending if other is not upload]
@@ -167,22 +167,27 @@ def _file(id: str, upload: Upload, orders: list[Order]) -> dict[str, Any]:
         "name": upload.path.name,
         "size": upload.header and upload.header.size,
         "status": status,
-        "unreadable": failure.removeprefix(f"{upload.path.name}: "),
+        "unreadable": _in_plain_words(failure.removeprefix(f"{upload.path.name}: ")),
         "failure": order and upload in order.failures and {"text": order.failures[upload], "settings": order.settings},
         "result": result and vars(result) | {"path": None, "name": result.path.name},
     }
 
 
+def _in_plain_words(cause: str) -> str:
+    return "the file ends too early; copy or download it again" if cause == "truncated" else cause
+
+
 def _report(visitor: Visitor) -> dict[str, Any]:
-    orders, present = visitor.orders, set(visitor.uploads.values())
-    asked, left, failed = (
-        sum(len(present.intersection(uploads)) for uploads in groups)
-        for groups in ([o.jobs.values() for o in orders], [o.pending for o in orders], [o.failures for o in orders])
-    )
-    text = f"{'Cancelled: ' * bool(left)}{asked - left - failed} of {asked} done, {orders[-1].wish.label}"
-    text += f", in {sum(order.seconds for order in orders):.1f} s." + f" {failed} failed." * bool(failed)
+    """Of the whole strip, though the last press may have had only some of it left to do."""
+    orders, uploads = visitor.orders, [visitor.uploads[id] for id in visitor.strip]
+    settings, seconds = orders[-1].settings, sum(order.seconds for order in orders)
+    done = sum(bool(upload.result and upload.result.settings == settings) for upload in uploads)
+    failed = [u.path.name for u in uploads if u.failure or any(u in order.failures for order in orders)]
+    cancelled = any(upload in order.pending for order in orders for upload in uploads)
+    text = f"{'Cancelled: ' * cancelled}{done} of {len(uploads)} done, {orders[-1].wish.label}, in {seconds:.1f} s."
+    text += f" {len(failed)} failed: {', '.join(failed[:4])}{', …' if failed[4:] else '.'}" * bool(failed)
     remarks = dict.fromkeys(remark for order in orders for remark in order.remarks)
-    return {"text": " ".join([text, *remarks]), "settings": orders[-1].settings}
+    return {"text": " ".join([text, *remarks]), "settings": settings}
 
 
 def download(visitor: Visitor, ids: list[str]) -> Path:

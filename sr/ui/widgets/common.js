@@ -4,8 +4,11 @@ import { messages as list, tell } from "./server.js";
 import { onChange, query, set, site, state } from "./state.js";
 import { explained } from "./terms.js";
 
+/** Move the focus past the settings or the files, to the open view's tab or to the button Upscale. */
+export const skipAhead = () => document.querySelector(state.tab === "lab" ? "#sr .main > .tabs [aria-current]" : "#start").focus();
+
 export function brand(root) {
-  root.append(h("h1", {}, "SR Lab"), h("p", {}, "An upscaler that you can see into"));
+  root.append(button("Skip to the main part", skipAhead, { class: "skip" }), h("h1", {}, "SR Lab"), h("p", {}, "An upscaler that you can see into"));
 }
 
 export function share(root) {

@@ -1,4 +1,5 @@
 // The Lab's own widgets.
+import { skipAhead } from "./common.js";
 import { button, chooser, h, refill, same } from "./dom.js";
 import { download, flip, isOff } from "./figure.js";
 import { ask, tell, telling, upload } from "./server.js";
@@ -52,6 +53,7 @@ export function sources(root, { data }) {
 export function drawer(root) {
   const toggle = button("Settings", () => (toggle.ariaExpanded = toggle.ariaExpanded !== "true"), { "aria-expanded": "false" });
   root.append(toggle);
+  addEventListener("keydown", ({ key }) => key === "Escape" && (toggle.ariaExpanded = "false"));
 }
 
 export function presets(root, { data }) {
@@ -120,6 +122,7 @@ function settingsOf(key, lessons) {
 function begin(key, lessons) {
   set(settingsOf(key, lessons));
   document.getElementById("sr").scrollIntoView();
+  document.querySelector("#sr-lesson .next").focus({ preventScroll: true });
 }
 
 export function lessons(root, { data }) {
@@ -137,8 +140,8 @@ export function lesson(root, { data }) {
     const isAsSet = Object.entries(settingsOf(state.lesson, data)).every(([key, value]) => controls[key].quiet || same(state[key], value));
     const buttons = [
       !isAsSet && button("Back to its settings", () => begin(state.lesson, data), { class: "small" }),
-      button("Next lesson", () => begin(next, data), { class: "small" }),
-      button("Close", () => set({ lesson: "" }), { class: "small" }),
+      button("Next lesson", () => begin(next, data), { class: "small next" }),
+      button("Close", () => (set({ lesson: "" }), skipAhead()), { class: "small" }),
     ];
     const changed = isAsSet ? "" : " (That is for the lesson's settings, which you have changed.)";
     refill(root, h("h2", {}, question), h("p", {}, explained(answer + changed)), h("div", { class: "tools" }, buttons));

@@ -81,7 +81,7 @@ export function strip(root) {
   const thumbnails = new IntersectionObserver((entries) => {
     for (const { target } of entries.filter((entry) => entry.isIntersecting)) {
       thumbnails.unobserve(target);
-      ask("thumbnail", { file: target.dataset.file }).then((src) => (target.src = src), () => {});
+      ask("thumbnail", { file: target.dataset.file }).then((src) => (target.src = src), () => look().catch(() => {}));
     }
   });
   const items = new Map();
@@ -110,6 +110,7 @@ export function strip(root) {
   painters.push(() => {
     for (const [id, { element }] of items) {
       if (visit.files.some((file) => file.id === id)) continue;
+      if (element.contains(document.activeElement)) root.querySelector("button").focus({ preventScroll: true });
       element.remove();
       items.delete(id);
     }
@@ -148,6 +149,7 @@ export function actions(root) {
     start.className = state.files.length > ready().length && !isCurrent(run) ? "primary" : "";
     [one.hidden, all.hidden] = [!isCurrent(chosen()?.result), ready().length < 1 + isCurrent(chosen()?.result)];
     all.textContent = ready()[1] ? `Download all ${ready().length}` : "Download the one that is done";
+    if (!run && !pressed && running.contains(document.activeElement)) start.focus({ preventScroll: true });
     running.hidden = !run && !pressed;
     text.textContent = run?.stage ?? (run ? "Waiting for its turn…" : "Starting…");
     if (run?.done) bar.value = run.done;
