@@ -26,8 +26,13 @@ WATCH = """() => {
         if (target.matches(".stale")) times.dim ??= since;
         else if (changes.some((change) => change.target === target && change.oldValue.includes("stale")))
             times[target.id] = since;
-        if (target.id === "sr-curves" && target.querySelectorAll("circle").length >= 9) times.curve ??= since;
     })).observe(document.getElementById("sr"), {subtree: true, attributeFilter: ["class"], attributeOldValue: true});
+    const curves = document.getElementById("sr-curves");
+    new MutationObserver(() => {
+        const colours = [...curves.querySelectorAll("circle")].map((point) => point.getAttribute("fill"));
+        const isWhole = colours.some((colour) => colours.filter((other) => other === colour).length >= 9);
+        if (isWhole) times.curve ??= (performance.now() - times.start) / 1000;
+    }).observe(curves, {childList: true});
     new MutationObserver(() => (times.end = (performance.now() - times.start) / 1000))
         .observe(document.getElementById("sr-lab-status"), {attributeFilter: ["data-state"]});
 }"""
