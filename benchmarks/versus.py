@@ -72,12 +72,12 @@ def measure() -> dict[str, float]:
                 file_to_file(large, Options(peer, tile=tile), 1 + (tile == PEER_TILES[0])) for tile in PEER_TILES
             ),
             "quick": file_to_file(large, Options("quick"), 5),
-            "small": file_to_file(small, Options("quick")),
+            "small": file_to_file(small, Options("quick"), 1),  # once, as a second run would know every shape
             "photo": file_to_file(large, Options("photo"), 2),
             "photo's network": network_alone(Options("photo"), context=True, runs=1),
             "guest": file_to_file(large, Options(guest), 1),
             "guest's network": network_alone(Options(guest), context=False, runs=1),
-            "anchored": file_to_file(large, Options(guest, anchor=True), 1),
+            "anchored": file_to_file(large, Options(guest, anchor=True), 2),
         }
 
 

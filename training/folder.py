@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from sr.errors import PictureError, SettingError
-from sr.files import originals_in, read, read_header
+from sr.files import origin_of, pictures_in, read, read_header
 from training.console import warn
 
 TILE = 512
@@ -58,7 +58,9 @@ def survey(root: Path, held_out: int, side: int) -> Folder:
     """Hold out the first pictures by name. Of the others, only the headers are read."""
     if not root.is_dir():
         raise SettingError(f"{root}: no such folder")
-    sources = [source for path in originals_in(root) if (source := _source(path))]
+    paths = list(pictures_in(root))
+    originals = [path for path in paths if not origin_of(path)] or paths  # our own results, only if there is no other
+    sources = [source for path in originals if (source := _source(path))]
     listing = [(source.path.relative_to(root).as_posix(), source.width, source.height) for source in sources]
     wanted, remaining, middles = min(held_out, max(1, len(sources) // 10)), iter(sources), []
     for source in remaining:

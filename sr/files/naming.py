@@ -56,28 +56,9 @@ def plan(
     return [Job(source, targets[source]) for source in wishes]
 
 
-def pictures_in(folder: Path, suffixes: Sequence[str] = PICTURE_SUFFIXES) -> Iterator[Path]:
+def pictures_in(folder: Path, suffixes: Sequence[str] = PICTURE_SUFFIXES, seen: set | None = None) -> Iterator[Path]:
     """Every file under a folder that is a picture by name and is not hidden, in the order of their names."""
-    return _walk(folder, suffixes, set())
-
-
-def originals_in(folder: Path) -> list[Path]:
-    """The pictures in a folder, less SR Lab's own results, unless there is nothing else."""
-    paths = list(pictures_in(folder))
-    return [path for path in paths if not origin_of(path)] or paths
-
-
-def check_not_input(target: Path, inputs: Sequence[Path]) -> None:
-    if os.path.exists(target) and any(os.path.exists(path) and target.samefile(path) for path in inputs):
-        raise SettingError(f"{target.name} is the input, which is never overwritten")
-
-
-def _is_result(path: Path, operation: str | None) -> bool:
-    return bool((origin := origin_of(path)) and operation in (None, origin.operation))
-
-
-def _walk(folder: Path, suffixes: Sequence[str], visited: set[str]) -> Iterator[Path]:
-    visited.add(os.path.realpath(folder))
+    (seen := seen or set()).add(os.path.realpath(folder))  # links may lead in a circle
     try:
         paths = sorted(path for path in folder.iterdir() if not path.name.startswith("."))
     except OSError:
@@ -87,8 +68,17 @@ def _walk(folder: Path, suffixes: Sequence[str], visited: set[str]) -> Iterator[
         if not os.path.isdir(path):
             if path.suffix.lower() in suffixes:
                 yield path
-        elif os.path.realpath(path) not in visited:
-            yield from _walk(path, suffixes, visited)
+        elif os.path.realpath(path) not in seen:
+            yield from pictures_in(path, suffixes, seen)
+
+
+def check_not_input(target: Path, inputs: Sequence[Path]) -> None:
+    if os.path.exists(target) and any(os.path.exists(path) and target.samefile(path) for path in inputs):
+        raise SettingError(f"{target.name} is the input, which is never overwritten")
+
+
+def _is_result(path: Path, operation: str | None) -> bool:
+    return bool((origin := origin_of(path)) and operation in (None, origin.operation))
 
 
 def _single_job(inputs: Sequence[Path], out: Path, format: Format | None) -> Job:
