@@ -52,8 +52,7 @@ def free_memory() -> int:
 
 
 def check_pixels(subject: str, sizes: Sequence[Size], limit: int) -> None:
-    pixels = pixels_in(sizes)
-    if pixels > limit:
+    if (pixels := pixels_in(sizes)) > limit:
         shape = f"{len(sizes)} frames" if len(sizes) > 1 else "{} × {}".format(*sizes[0])
         raise PictureError(f"{subject} {pixels / 1e6:,.1f} megapixels ({shape}), and the limit is {limit / 1e6:,.1f}")
 

@@ -10,7 +10,7 @@ from urllib.parse import parse_qs, urlsplit
 import numpy as np
 import pytest
 from PIL import Image
-from playwright.sync_api import expect
+from playwright.sync_api import Error, expect
 
 import sr
 from benchmarks.driving import choose, enter, open_tab, rest, upload
@@ -145,7 +145,13 @@ class Walk:
         return self.page.locator(".card [aria-pressed=true] b").text_content(), self.value("Scale")
 
     def check(self):
-        rest(self.page)
+        if self.offline and self.shown(".running"):  # the page cannot know how the run ends, and must say so
+            expect(self.page.locator("#sr-actions .warning")).to_be_visible()
+            return
+        try:
+            rest(self.page)
+        except Error:
+            pytest.fail(f"no rest, with offline {self.offline}, at {self.page.url}: {self.page.inner_text('#sr')}")
         assert self.offline or not self.shown(".view .stale") or self.shown("#sr-lab-status :is(.warning, .failure)")
         if self.shown(".lab"):
             self.check_the_lab()

@@ -16,7 +16,6 @@ from sr.files.metadata import Metadata
 from sr.files.pixels import colour_of, has_alpha, size_of
 
 _CELL_SIDE = 2048
-_ALPHA = b"urn:mpeg:mpegB:cicp:systems:auxiliary:alpha\0"
 _PRIMARY = 1  # items are numbered from 1, in order
 
 Encoder = Callable[[np.ndarray], bytes]  # from a frame without alpha to a whole AVIF file
@@ -37,7 +36,7 @@ def write(file: BinaryIO, frame: np.ndarray, metadata: Metadata, encode: Encoder
     profile = (box(b"colr", b"prof", metadata.icc),) if metadata.icc else ()
     items = _grid(colour_of(frame), encode, _PRIMARY, profile, ())
     if has_alpha(frame):
-        role = box(b"auxC", bytes(4), _ALPHA)
+        role = box(b"auxC", bytes(4), b"urn:mpeg:mpegB:cicp:systems:auxiliary:alpha\0")
         items += _grid(frame[..., -1:], encode, len(items) + 1, (role,), ((b"auxl", primary),))
     items.append(_Item(b"Exif", bytes(4) + metadata.exif_block(), (), ((b"cdsc", primary),)))
     if metadata.xmp:

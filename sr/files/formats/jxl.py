@@ -110,12 +110,12 @@ def read(file: BinaryIO) -> Contents:
         return replace(contents, metadata=replace(contents.metadata, format=FORMATS["jxl"]))
     metadata, _ = describe({"exif": tags[4 + int.from_bytes(tags[:4]) :], "xmp": boxes.get(b"xml ")})
     metadata = replace(metadata, format=FORMATS["jxl"], lossless=not header.lossy, **header.colours)
+    metadata = metadata.without({"the HDR gain map": b"jhgm" in boxes})
 
     def frames() -> TimedFrames:
         frame = as_unsigned(np.atleast_3d(imagecodecs.jpegxl_decode(data, keeporientation=True)), header.bits)
         yield by_bands(straightened, frame) if header.premultiplied else frame, None
 
-    metadata = metadata.without({"the HDR gain map": b"jhgm" in boxes})
     return Contents.turned(header.size, 1, header.orientation, metadata, frames())
 
 
