@@ -13,10 +13,11 @@ from playwright.sync_api import Browser
 import sr
 from benchmarks.driving import SR, chromium, rest, served, upload
 from benchmarks.peer import Peer, to_onnx
-from benchmarks.pictures import jpeg_file, small_files
+from benchmarks.pictures import collage, jpeg_file, small_files
 from benchmarks.tables import publish, table
 from benchmarks.timing import best_time
 
+SIZES = (128, 96), (1152, 864)
 CASES: list[tuple[str, dict[str, Any]]] = [
     *((model, {}) for model in ("quick", "photo", "schn-nf", "freqnet", "bicubic", "guest")),
     *(("quick", {option: True}) for option in ("ensemble", "adapt", "wrap")),
@@ -46,7 +47,9 @@ def through_page(browser: Browser, url: str, files: list[Path], model: str, opti
         upload(page, "strip", *files)
         rest(page)
         page.click("#start")
-        return best_time(partial(page.wait_for_selector, "#report:not(:empty)"), 1)
+        return best_time(
+            partial(page.wait_for_function, "document.querySelector('#report').textContent", polling=20), 1
+        )
 
 
 def main() -> None:
@@ -54,13 +57,16 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         folder, out = Path(name), Path(name, "out")
         guest = to_onnx(Peer(), folder / "guest.onnx")
-        inputs = [[jpeg_file(folder / f"{w}.jpg", w, h, 130)] for w, h in ((128, 96), (1152, 864))]
+        inputs = [[jpeg_file(folder / f"{w}.jpg", w, h, 130)] for w, h in SIZES]
+        clean = [[folder / f"{width}.png"] for width, _ in SIZES]  # adapting would decline a JPEG
+        for (path,), (width, height) in zip(clean, SIZES, strict=True):
+            sr.Degradation(scale=2, shrink="antialiased")(collage(2 * width, 2 * height)).save(path)
         inputs.append(small_files(folder / "small"))
         with chromium() as browser, served([*SR, "serve", "--model", str(guest)]) as server:
             for model, options in CASES:
                 named, cells = guest if model == "guest" else model, []
                 sr.upscale(inputs[0][0], named)
-                for files in inputs[: 2 if "adapt" in options else 3]:
+                for files in clean if "adapt" in options else inputs:
                     times = [best_time(partial(through_python, files, out, named, options), 1)]
                     shutil.rmtree(out)
                     times += [

@@ -3,7 +3,7 @@ import { button, chooser, h, refill, save, sentence } from "./dom.js";
 import { ask, call, connection, secret, tell, telling, Unreachable, upload } from "./server.js";
 import { isAt, onChange, set, state } from "./state.js";
 
-const POLL = 300; // milliseconds
+const POLL = 200; // milliseconds
 const STATUS = { waiting: "Waiting…", working: "Upscaling…", cancelled: "Cancelled" };
 const painters = [];
 let visit = { files: [], run: null, report: null };
