@@ -7,6 +7,7 @@ from sr import tuning
 from sr.errors import ModelError, PictureError, SettingError, SRError
 
 if TYPE_CHECKING:
+    from sr.analysis.attribution import attribute
     from sr.analysis.inspection import inspect
     from sr.analysis.merging import merge
     from sr.bench import evaluate, figure
@@ -16,29 +17,31 @@ if TYPE_CHECKING:
     from sr.models import load
     from sr.ui import serve
 
+__version__ = "0.2.0"
 __all__ = [
-    "Degradation", "ModelError", "Picture", "PictureError", "SRError", "SettingError", "evaluate", "figure",
-    "inspect", "load", "merge", "serve", "tuning", "upscale",
+    "Degradation", "ModelError", "Picture", "PictureError", "SRError", "SettingError", "attribute", "evaluate",
+    "figure", "inspect", "load", "merge", "serve", "tuning", "upscale",
 ]  # fmt: skip
 
-# Imported on first use, so that `sr --help` does not wait for torch.
-_HOMES = {
+# Each name is imported from its module on first use, so that `sr --help` does not wait for torch.
+_MODULES = {
     "Degradation": "sr.inference.degrade",
     "Picture": "sr.files",
+    "attribute": "sr.analysis.attribution",
     "evaluate": "sr.bench",
     "figure": "sr.bench",
-    "serve": "sr.ui",
     "inspect": "sr.analysis.inspection",
     "load": "sr.models",
     "merge": "sr.analysis.merging",
+    "serve": "sr.ui",
     "upscale": "sr.inference.upscale",
 }
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
+    if name not in _MODULES:
         raise AttributeError(f"module 'sr' has no attribute {name!r}")
-    return getattr(import_module(_HOMES[name]), name)
+    return getattr(import_module(_MODULES[name]), name)
 
 
 def __dir__() -> list[str]:

@@ -1,12 +1,13 @@
-"""What can go wrong that the user can put right. Each message is one line, fit to show as it is."""
+"""Errors that the user can put right. Each message is one line, fit to show as it is."""
 
 from numbers import Integral, Real
 
 RESEARCH_EXTRA = "the extra `research`: run `pip install '.[research]'` in SR Lab's folder"
+LONGEST_QUOTE = 200  # characters of someone else's message
 
 
 class SRError(ValueError):
-    """The base of all errors that are the input's fault and not the program's."""
+    """The base of all errors that come from the input, and not from a bug."""
 
 
 class PictureError(SRError):
@@ -22,13 +23,26 @@ class SettingError(SRError):
 
 
 def check_range(name: str, value: object, low: float, high: float, *, whole: bool = False) -> None:
-    """Refuse anything but a number from `low` to `high`; NaN is outside every range."""
-    kind = Integral if whole else Real
-    if isinstance(value, bool) or not isinstance(value, kind) or not low <= float(value) <= high:
-        number = "whole number" if whole else "number"
-        raise SettingError(f"{name} must be a {number} from {low:.10g} to {high:.10g}, not {value!r}")
+    """Refuse anything but a number from `low` to `high`. NaN is outside every range."""
+    is_number = isinstance(value, Integral if whole else Real) and not isinstance(value, bool)
+    # Compared as it is, because a huge integer cannot be converted to a float.
+    if is_number and low <= value <= high:  # type: ignore[operator]
+        return
+    kind = "whole number" if whole else "number"
+    is_huge = isinstance(value, int) and value.bit_length() > 64
+    given = "a number that long" if is_huge else shorten(repr(value), 40)
+    raise SettingError(f"{name} must be a {kind} from {low:.10g} to {high:.10g}, not {given}")
 
 
 def one_line(error: BaseException) -> str:
-    """What someone else's exception says, cut to fit one of our messages."""
-    return next(filter(None, map(str.strip, str(error).splitlines())), type(error).__name__)[:200]
+    """Return the first line of another library's exception, short enough to quote in one of our messages."""
+    lines = [line.strip() for line in str(error).splitlines() if line.strip()]
+    return shorten(lines[0], LONGEST_QUOTE) if lines else type(error).__name__
+
+
+def shorten(text: str, longest: int) -> str:
+    """Cut the middle out of a long text. Both ends stay, because a message often ends with its cause."""
+    if len(text) <= longest:
+        return text
+    kept = (longest - 1) // 2
+    return f"{text[:kept]}…{text[-kept:]}"

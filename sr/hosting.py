@@ -3,7 +3,7 @@
 import json
 import shutil
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict
 from importlib.metadata import requires, version
@@ -11,8 +11,15 @@ from pathlib import Path
 
 from huggingface_hub import CommitOperationAdd, HfApi, errors, get_token
 
+from sr.catalogue import MODEL_NAMES
 from sr.errors import ModelError, SettingError
-from sr.resources import shipped
+from sr.models.checkpoint import is_external, load_checkpoint
+from sr.models.names import FILE_NAME, is_hub_id, locate, models_in, short_name, side_files, split_code_name
+from sr.models.weights import read_weights
+from sr.nets import architecture, realesrgan
+from sr.options import DEFAULT_SCALE
+from sr.resources import shipped_folder
+from sr.words import unique
 
 APP = '''"""Serves the page. This is also the entry point of a Hugging Face Space."""
 
@@ -66,41 +73,61 @@ Its settings, the degradations it saw, and its provenance, as the checkpoint sta
 
 def stage_space(folder: Path, models: Sequence[str] = ()) -> None:
     """Fill a new or empty folder with all that a Space needs. Files among `models` are copied, and Hub ids named."""
-    from sr.models.checkpoint import is_guest
-    from sr.models.names import is_hub_id, locate, models_in, short_name, unique
-
-    files = {name: locate(name, 4) for given in models for name in models_in(given)}
-    if missing := [path for path in files.values() if not path.is_file()]:
-        raise ModelError(f"{missing[0]}: no such checkpoint")
+    # The Space has the models with a name already, and fetches other people's weights from their makers.
+    names = [name for given in models for name in models_in(given) if name not in MODEL_NAMES]
+    if code := next(filter(split_code_name, names), None):
+        raise ModelError(f"{code}: a Space takes weights, and not code; export the network to ONNX")
+    files = {name: locate(name, DEFAULT_SCALE) for name in names}
+    for path in files.values():
+        if not path.is_file():
+            raise ModelError(f"{path}: no such checkpoint")
+        side_files(path)  # which refuses a model that lacks one
     package = Path(__file__).parent
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise SettingError(f"{folder} is not an empty folder")
     if package.resolve() in folder.resolve().parents:
         raise SettingError(f"{folder} lies inside the library that it would hold")
-    shutil.copytree(package, folder / "sr", ignore=shutil.ignore_patterns("__pycache__", "checkpoints", "assets"))
+
+    left_out = shutil.ignore_patterns("__pycache__", "checkpoints", "assets", "training")
+    shutil.copytree(package, folder / "sr", ignore=left_out)
     for name in ("checkpoints", "assets/examples"):
-        shutil.copytree(shipped(name), folder / name)
+        shutil.copytree(shipped_folder(name), folder / name)
     served: dict[str, str] = {}
     for name, path in files.items():
         title = unique(short_name(name), served)
-        served[title] = name if is_hub_id(name) else f"models/{title}{path.suffix}"
-        if not is_hub_id(name):
-            (folder / "models").mkdir(exist_ok=True)
-            shutil.copyfile(path, folder / served[title])
-    requirements = [line for line in requires("sr-lab") or [] if "extra ==" not in line]
-    if any(path.suffix.lower() != ".onnx" and is_guest(path) for path in files.values()):
-        requirements += [line.partition(";")[0] for line in requires("sr-lab") or [] if line.startswith("spandrel")]
+        served[title] = name if is_hub_id(name) else _copy_model(path, folder, title)
     texts = {
         "app.py": APP.format(models=served),
         "README.md": SPACE_CARD.format(gradio=version("gradio")),
-        "requirements.txt": "".join(f"{line}\n" for line in [*requirements, "spaces"]),
+        "requirements.txt": "".join(f"{line}\n" for line in _requirements(files.values())),
     }
     for name, text in texts.items():
         (folder / name).write_text(text, encoding="utf-8", newline="\n")
 
 
+def _copy_model(path: Path, space: Path, title: str) -> str:
+    """Copy a model into a Space, and return its path there. One with side files gets a folder of its own."""
+    place = Path("models", title) if side_files(path) else Path("models")
+    copies = {path: place / f"{title}{path.suffix}"}
+    copies |= {side_file: place / side_file.relative_to(path.parent) for side_file in side_files(path)}
+    for source, target in copies.items():
+        (space / target).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(source, space / target)
+    return copies[path].as_posix()
+
+
+def _requirements(models: Iterable[Path]) -> list[str]:
+    """List what a Space must install, which includes spandrel if one of its models needs that."""
+    declared = requires("sr-lab") or []
+    requirements = [line for line in declared if "extra ==" not in line]
+    weights = (read_weights(path) for path in models if path.suffix.lower() != ".onnx" and is_external(path))
+    if any(realesrgan.from_weights(each) is None for each in weights):
+        requirements += [line.partition(";")[0] for line in declared if line.startswith("spandrel")]
+    return [*requirements, "spaces"]
+
+
 def push_space(repo: str, hardware: str, models: Sequence[str] = ()) -> str:
-    """Create the Space if it is new, and upload this version of SR Lab to it. Returns its address."""
+    """Create the Space if it is new, and upload this version of SR Lab to it. Return its address."""
     with _hub(repo) as hub, tempfile.TemporaryDirectory() as folder:
         stage_space(Path(folder), models)
         address = hub.create_repo(repo, repo_type="space", space_sdk="gradio", space_hardware=hardware, exist_ok=True)  # type: ignore[arg-type]
@@ -115,19 +142,15 @@ def push_space(repo: str, hardware: str, models: Sequence[str] = ()) -> str:
 
 
 def publish_checkpoint(checkpoint: str, repo: str) -> str:
-    """Upload a checkpoint under the name that `--model USER/REPO` looks for. Returns the repository's address."""
-    from sr.models.checkpoint import load_checkpoint
-    from sr.models.names import FILE_NAME, locate
-    from sr.nets import architecture
-
-    path = locate(checkpoint, 4)
-    card = load_checkpoint(path)[1]
+    """Upload a checkpoint under the name that `--model USER/REPO` looks for. Return the repository's address."""
+    path = locate(checkpoint, DEFAULT_SCALE)
+    _, info = load_checkpoint(path)
     text = MODEL_CARD.format(
         repo=repo,
-        architecture=architecture(card.settings),
-        scale=card.settings.scale,
-        trained_on=card.trained_on,
-        description=json.dumps(asdict(card), indent=2, ensure_ascii=False),
+        architecture=architecture(info.settings),
+        scale=info.settings.scale,
+        trained_on=info.trained_on,
+        description=json.dumps(asdict(info), indent=2, ensure_ascii=False),
     )
     with _hub(repo) as hub:
         address = hub.create_repo(repo, exist_ok=True)
@@ -138,6 +161,7 @@ def publish_checkpoint(checkpoint: str, repo: str) -> str:
 
 @contextmanager
 def _hub(repo: str) -> Iterator[HfApi]:
+    """Yield a client that is logged in, and turn the Hub's errors into one line each."""
     if repo.count("/") != 1:
         raise SettingError(f"a Hub id is USER/NAME, not {repo!r}")
     if not get_token():

@@ -3,11 +3,14 @@
 from pathlib import Path
 
 
-def shipped(folder: str) -> Path:
-    """`checkpoints` or `assets/examples`: inside the package in a wheel, and beside it in a checkout or a Space."""
+def shipped_folder(name: str) -> Path:
+    """Find `checkpoints` or `assets/examples`: inside the package in a wheel, and beside it in a checkout or Space."""
     package = Path(__file__).parent
-    return package / folder if (package / folder).is_dir() else package.parent / folder
+    if (package / name).is_dir():
+        return package / name
+    return package.parent / name
 
 
 def examples() -> dict[str, Path]:
-    return {path.stem: path for path in sorted(shipped("assets/examples").glob("*.png"))}
+    """Return the example pictures by name."""
+    return {path.stem: path for path in sorted(shipped_folder("assets/examples").glob("*.png"))}

@@ -1,1 +1,1 @@
-"""What a network did, and how well, as data: arrays and numbers that can be pickled. `sr.views` draws them."""
+"""What a network did, and how well, as plain arrays and numbers. `sr.views` draws them."""

@@ -3,7 +3,7 @@
 Its rows headed "Bicubic" are reproduced by a bilinear enlargement, and so they stand under that name.
 """
 
-# By (protocol, scale, model, set), in the order of the protocol's cells.
+# By (protocol, scale, model, set), in the order of the protocol's degradations.
 PAPER_PSNR = {
     ("table1", 2, "bilinear", "set5"): (30.81, 28.88, 27.11, 25.72),
     ("table1", 2, "bilinear", "set14"): (27.66, 26.15, 24.76, 23.70),

@@ -5,51 +5,58 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from sr.cli.arguments import Device
-from sr.cli.console import printable
-from sr.errors import SettingError
+from sr.cli.arguments import Device, ServedModels, flag, number
+from sr.cli.console import say
+from sr.errors import SettingError, check_range
 
 
 def serve(
-    host: Annotated[str | None, Option(help="The address to listen on. Default: 127.0.0.1.")] = None,
-    port: Annotated[int | None, Option(help="Default: the first free one from 7860.", min=1, max=65535)] = None,
-    share: Annotated[bool, Option("--share", help="Also open a public link, through Gradio's tunnel.")] = False,
+    host: Annotated[
+        str | None, Option(metavar="ADDRESS", help="Where to listen. The default, 127.0.0.1, is this machine alone.")
+    ] = None,
+    port: Annotated[int | None, number("The port. The default is the first free one from 7860.")] = None,
+    share: Annotated[bool, flag("--share", "Also open a public link, through Gradio's tunnel.")] = False,
     auth: Annotated[str | None, Option(metavar="USER:PASSWORD", help="Ask visitors to log in.")] = None,
-    model: Annotated[list[str] | None, Option(help="A model, or a folder of them, to add. Repeatable.")] = None,
+    model: ServedModels = None,
     device: Device = None,
 ) -> None:
-    """Open the page: the Lab, and the Upscale tab."""
+    """Open the page, with the Lab and the Upscale tab."""
     user, _, password = (auth or "").partition(":")
     if auth is not None and not (user and password):
         raise SettingError("--auth takes USER:PASSWORD")
-    from sr.ui import serve
+    if port is not None:
+        check_range("port", port, 1, 65535, whole=True)
+    from sr import ui
 
-    serve(host=host, port=port, share=share, auth=(user, password) if auth else None, models=model or [], device=device)
+    login = (user, password) if auth else None
+    ui.serve(model or [], host=host, port=port, share=share, auth=login, device=device)
 
 
 def space(
-    folder: Annotated[Path | None, Argument(help="A new or empty folder to stage the Space in.")] = None,
+    folder: Annotated[Path | None, Argument(metavar="[FOLDER]", help="A new or empty folder to fill.")] = None,
     push: Annotated[str | None, Option(metavar="USER/NAME", help="Create the Space on the Hub, and upload it.")] = None,
-    hardware: Annotated[str, Option(help="For a new Space: zero-a10g (ZeroGPU), cpu-basic, t4-small…")] = "zero-a10g",
-    model: Annotated[list[str] | None, Option(help="A model, or a folder of them, to add. Repeatable.")] = None,
+    hardware: Annotated[
+        str, Option(metavar="NAME", help="What a new Space runs on, such as zero-a10g (ZeroGPU) or cpu-basic.")
+    ] = "zero-a10g",
+    model: ServedModels = None,
 ) -> None:
-    """Stage a Hugging Face Space, or push one."""
+    """Prepare a Hugging Face Space in a folder, or upload one."""
     from sr.hosting import push_space, stage_space
 
     if not (folder or push):
         raise SettingError("give a FOLDER to stage the Space in, or --push USER/NAME")
     if folder:
         stage_space(folder, model or [])
-        print(printable(f"{folder}: staged"))
+        say(f"{folder}: staged")
     if push:
-        print(push_space(push, hardware, model or []))
+        say(push_space(push, hardware, model or []))
 
 
 def publish(
-    checkpoint: Annotated[str, Argument(help="A checkpoint, or the folder of a training run.")],
-    repo: Annotated[str, Argument(metavar="USER/REPO", help="Made, as a public repository, if it does not exist.")],
+    checkpoint: Annotated[str, Argument(metavar="MODEL", help="A checkpoint, or the folder of a training run.")],
+    repo: Annotated[str, Argument(metavar="USER/REPO", help="If this repository is new, it is made public.")],
 ) -> None:
-    """Upload a checkpoint to the Hub, with a model card."""
+    """Upload a checkpoint to the Hugging Face Hub, with a model card."""
     from sr.hosting import publish_checkpoint
 
-    print(publish_checkpoint(checkpoint, repo))
+    say(publish_checkpoint(checkpoint, repo))

@@ -2,133 +2,176 @@
 
 import re
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from sr.catalogue import BASELINES, DEFAULT_MODEL, NETWORKS
-from sr.cli.arguments import (
-    AlsoAnchored,
-    Angle,
-    Device,
-    Jpeg,
-    Model,
-    Models,
-    Noise,
-    Off,
-    Overwrite,
-    Precision,
-    Seed,
-    Shrink,
-    Shrinking,
-    SigmaX,
-    SigmaY,
-)
-from sr.cli.console import follow, printable, table
+from sr.catalogue import BASELINES, DEFAULT_MODEL, DOWNLOADS, NETWORKS
+from sr.cli.arguments import AlsoAnchored, Device, Models, Overwrite, Seed, flag, number, with_degradation, with_options
+from sr.cli.console import print_table, run_with_bar, say
 from sr.errors import SettingError
+from sr.options import Options
 
 
+def _whole_numbers(text: str, form: str) -> tuple[int, ...]:
+    """Read numbers with commas between them, as many as `form` has."""
+    words = [word.strip() for word in text.split(",")]
+    if len(words) != len(form.split(",")) or not all(re.fullmatch(r"\d{1,9}", word) for word in words):
+        raise SettingError(f"expected {form} in whole pixels, not {text!r}")
+    return tuple(map(int, words))
+
+
+@with_options("model", "off", "device")
 def inspect(
-    input: Annotated[Path, Argument(help="A small picture, of up to 0.4 megapixels.")],
-    out: Annotated[Path, Option("--out", "-o", help="A folder for the figures.", file_okay=False)],
-    model: Model = DEFAULT_MODEL,
-    scale: Annotated[int, Option(help="From 1 to 8.")] = 4,
-    off: Off = "",
-    warp: Annotated[float, Option(help="The strength of SCHN's warp, from 0 to 2. At 0 each map is frozen.")] = 1,
-    truth: Annotated[Path | None, Option(help="The picture that INPUT was made from, to measure against.")] = None,
-    device: Device = None,
+    input: Annotated[Path, Argument(metavar="INPUT", help="A small picture, of up to 0.4 megapixels.")],
+    out: Annotated[Path, Option("--out", "-o", metavar="FOLDER", help="Where to write the figures.", file_okay=False)],
+    truth: Annotated[
+        Path | None, Option(metavar="FILE", help="The picture that INPUT was made from, to score against.")
+    ] = None,
+    scale: Annotated[int, number("How many times to enlarge, from 1 to 8.")] = 4,
+    spot: Annotated[
+        str | None, Option(metavar="X,Y", help="The place in the result to explain. The default is a detailed one.")
+    ] = None,
+    layer: Annotated[
+        str, Option(metavar="NAME", help="The layer to show and to switch off, as layers.csv names it.")
+    ] = "",
+    warp: Annotated[float, number("The strength of SCHN's warp, from 0 to 2. At 0 each map is frozen.")] = 1,
+    **chosen: Any,
 ) -> None:
-    """Write the Lab's figures as PNG files, and the raw offsets as offsets.npy."""
-    from sr.analysis.study import study_of
-    from sr.inference.options import Options
+    """Look inside a model, and write the Lab's figures as files."""
+    from sr.analysis.sample import read_sample
     from sr.views.report import report_task
 
-    study, options = study_of(input, scale, truth), Options(model, off=off, device=device)
-    written = follow(report_task(study, options, warp, out, [input, truth or input]))
-    print(printable(f"{out}: {', '.join(path.name for path in written)}"))
+    place = None
+    if spot:
+        x, y = _whole_numbers(spot, "X,Y")
+        place = x, y
+    sample = read_sample(input, scale, truth)
+    written = run_with_bar(report_task(sample, Options(warp=warp, **chosen), out, [input, truth or input], place, layer))
+    say(f"{out}: {', '.join(path.name for path in written)}")
 
 
+@with_options("device", "precision")
 def evaluate(
     folders: Annotated[list[Path], Argument(metavar="FOLDER...", help="Folders of true pictures, such as Set5.")],
     model: Models = None,
     results: Annotated[
-        list[Path] | None, Option(help="A folder of another tool's results, named as the truths.")
+        list[Path] | None, Option(metavar="FOLDER", help="Also score another tool's results, named as the truths.")
     ] = None,
-    inputs: Annotated[Path | None, Option(help="A folder of small pictures to enlarge, named as the truths.")] = None,
-    protocol: Annotated[str, Option(help="table1, table2, gaussian8 or bicubic.")] = "bicubic",
-    scale: Annotated[int, Option(help="2 or 4; under bicubic, from 1 to 8.")] = 4,
-    sweep: Annotated[str | None, Option(help="sigma, noise or jpeg=FROM:TO:COUNT, such as sigma=0:4:9.")] = None,
-    metric: Annotated[list[str] | None, Option(help="lpips, to add to PSNR, SSIM and FRM.")] = None,
+    inputs: Annotated[
+        Path | None, Option(metavar="FOLDER", help="Enlarge these small pictures, in place of degrading the truths.")
+    ] = None,
+    protocol: Annotated[
+        str, Option(metavar="NAME", help="How to degrade and score: bicubic, table1, table2 or gaussian8.")
+    ] = "bicubic",
+    scale: Annotated[int, number("2 or 4. The protocol bicubic takes any from 1 to 8.")] = 4,
+    sweep: Annotated[
+        str | None, Option(metavar="KIND=FROM:TO:COUNT", help="Vary sigma, noise or jpeg, such as sigma=0:4:9.")
+    ] = None,
+    metric: Annotated[
+        list[str] | None,
+        Option(metavar="NAME", help="Add lpips (with VGG), or cost for multiply-adds and time. Repeat it for both."),
+    ] = None,
+    no_frm: Annotated[bool, flag("--no-frm", "Leave FreqNet's metric FRM out.")] = False,
     anchor: AlsoAnchored = False,
-    per_picture: Annotated[bool, Option("--per-picture", help="A row for each picture, in place of means.")] = False,
-    out: Annotated[list[Path] | None, Option("--out", "-o", help="Also write a .csv, .json, .md or .tex.")] = None,
-    plot: Annotated[Path | None, Option(help="Draw the sweep and the gain by DCT ring, as .pdf or .png.")] = None,
+    per_picture: Annotated[bool, flag("--per-picture", "Give a row for each picture, in place of the means.")] = False,
+    out: Annotated[
+        list[Path] | None, Option("--out", "-o", metavar="FILE", help="Also write a .tex, .md, .csv or .json table.")
+    ] = None,
+    plot: Annotated[
+        Path | None, Option(metavar="FILE", help="Draw the sweep, and the gain by DCT ring, as .pdf or .png.")
+    ] = None,
     overwrite: Overwrite = False,
-    json: Annotated[bool, Option("--json", help="Print JSON in place of a table.")] = False,
-    device: Device = None,
-    precision: Precision = "auto",
+    json: Annotated[bool, flag("--json", "Print JSON in place of a table.")] = False,
+    **chosen: Any,
 ) -> None:
     """Score models, or another tool's results, on true pictures."""
     from sr import bench
-    from sr.analysis.protocols import protocol_named
-    from sr.views.tables import as_json, laid_out
+    from sr.models.names import split_code_name
+    from sr.views.tables import as_json, terminal_table
 
+    names = model or []
+    short_names = [code[1] if (code := split_code_name(name)) else name for name in names]
+    titles = short_names if len(set(short_names)) == len(set(names)) else names
     rows = bench.evaluate(
-        folders, {name: name for name in model or ()}, results=results or (), inputs=inputs, protocol=protocol,
-        scale=scale, sweep=sweep, metric=metric or (), anchor=anchor, per_picture=per_picture, out=out or (),
-        plot=plot, overwrite=overwrite, device=device, precision=precision, drive=follow,
-    )  # fmt: skip
+        folders,
+        dict(zip(titles, names, strict=True)),
+        results=results or (),
+        inputs=inputs,
+        protocol=protocol,
+        scale=scale,
+        sweep=sweep,
+        metric=metric or (),
+        frm=not no_frm,
+        anchor=anchor,
+        per_picture=per_picture,
+        out=out or (),
+        plot=plot,
+        overwrite=overwrite,
+        drive=run_with_bar,
+        **chosen,
+    )
     if json:
-        print(as_json(rows), end="")
-    else:
-        shown, plane = laid_out(rows), "luma" if protocol_named(protocol, scale).on_luma else "RGB"
-        table(f"×{scale}, scored on {plane}", shown.headings, shown.rows)
-        for path in filter(None, [*(out or ()), plot]):
-            print(printable(f"{path}: written"))
+        print(as_json(rows.scores), end="")
+        return
+    print_table(rows.scores.scoring, *terminal_table(rows.scores))
+    for path in filter(None, [*(out or ()), plot]):
+        say(f"{path}: written")
 
 
+@with_degradation(shrink="antialiased")
 def figure(
-    truth: Annotated[Path, Argument(help="The true picture, which is degraded and then restored.")],
-    out: Annotated[Path, Option("--out", "-o", help="The figure, as .pdf or .png.")],
+    truth: Annotated[Path, Argument(metavar="TRUTH", help="The true picture, which is degraded and then restored.")],
+    out: Annotated[Path, Option("--out", "-o", metavar="FILE", help="Where to write the figure, as .pdf or .png.")],
     model: Models = None,
-    result: Annotated[list[Path] | None, Option(help="Another tool's result. Repeat it for several.")] = None,
-    crop: Annotated[list[str] | None, Option(metavar="X,Y,W,H", help="In the truth. Default: the middle.")] = None,
-    sigma_x: SigmaX = 0,
-    sigma_y: SigmaY = 0,
-    angle: Angle = 0,
-    noise: Noise = 0,
-    jpeg: Jpeg = None,
-    scale: Shrinking = 4,
-    shrink: Shrink = "plain",
+    result: Annotated[
+        list[Path] | None, Option(metavar="FILE", help="Also show another tool's result. Repeat it for several.")
+    ] = None,
+    crop: Annotated[
+        list[str] | None, Option(metavar="X,Y,W,H", help="A part of the truth to show. The default is its middle.")
+    ] = None,
     seed: Seed = 0,
     anchor: AlsoAnchored = False,
     overwrite: Overwrite = False,
     device: Device = None,
+    **damage: Any,
 ) -> None:
     """Draw a paper's comparison: the picture with its boxes, and each crop from each model."""
     from sr import Degradation, bench
+    from sr.inference.description import Box
 
-    if wrong := [text for text in crop or () if not re.fullmatch(r"\d+(,\s*\d+){3}", text)]:
-        raise SettingError(f"a crop is X,Y,W,H in whole pixels, not {wrong[0]!r}")
-    crops = [(x, y, width, height) for text in crop or () for x, y, width, height in [map(int, text.split(","))]]
     bench.figure(
-        truth, out, model or (), results=result or (), crops=crops, seed=seed, anchor=anchor, overwrite=overwrite,
-        degradation=Degradation(sigma_x, sigma_y, angle, noise, jpeg, scale, shrink), device=device, drive=follow,
-    )  # fmt: skip
-    print(printable(f"{out}: written"))
+        truth,
+        out,
+        model or (),
+        results=result or (),
+        crops=[Box(*_whole_numbers(text, "X,Y,W,H")) for text in crop or ()],
+        degradation=Degradation(**damage),
+        seed=seed,
+        anchor=anchor,
+        overwrite=overwrite,
+        device=device,
+        drive=run_with_bar,
+    )
+    say(f"{out}: written")
 
 
 def models(device: Device = None) -> None:
     """List the models, what each is for, and the device that they run on."""
-    from sr.models.checkpoint import read_card
-    from sr.models.devices import device_in_words, pick_device
+    from sr.models.checkpoint import read_info
+    from sr.models.devices import device_name, dtype_name, fastest_dtype, pick_device
+    from sr.models.downloads import needs_download
     from sr.models.names import shipped_checkpoints
 
-    rows = [
-        (name, f"×{scale}", use, str(read_card(path).trained_on))
-        for name, use in NETWORKS.items()
-        for scale, path in shipped_checkpoints(name).items()
-    ]
-    rows += [(name, "any", use, "") for name, use in BASELINES.items()]
-    table(f"The default is {DEFAULT_MODEL}. Other scales are resampled.", ("Model", "Scale", "For", "Trained on"), rows)
-    print(f"Device: {device_in_words(pick_device(device))}")
+    rows = []
+    for name, purpose in NETWORKS.items():
+        for scale, path in shipped_checkpoints(name).items():
+            rows.append((name, f"×{scale}", purpose, f"ours; trained on {read_info(path).trained_on}"))
+    for name, download in DOWNLOADS.items():
+        state = f"{download.size_text}, downloaded on first use" if needs_download(name) else "downloaded"
+        rows.append((name, "×4", download.purpose, f"Real-ESRGAN's; {state}"))
+    rows += [(name, "any", purpose, "") for name, purpose in BASELINES.items()]
+    title = f"The default is {DEFAULT_MODEL}. For any other scale, a model's result is resampled."
+    print_table(title, ("Model", "Scale", "For", "Weights"), rows)
+    where = pick_device(device)
+    say(f"Device: {device_name(where)}, in {dtype_name(fastest_dtype(where))}")

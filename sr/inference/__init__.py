@@ -1,1 +1,1 @@
-"""Running the networks: checkpoints, devices, tiles, and jobs over pictures and files."""
+"""Running models on pictures: tiles, progress, and jobs over many files."""

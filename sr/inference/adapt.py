@@ -1,7 +1,7 @@
 """Learning from the picture in hand, which the SCHN paper names as its future work.
 
 The model's own result, shrunk a little, is sharper than the model could have made it, and shows this picture's
-structures. A copy of the model practises on crops of that. The crops are clean, so practice alone would unlearn the
+structures. A copy of the model trains on crops of that. The crops are clean, so they alone would make it unlearn the
 removal of noise and blur. The copy is therefore held to what the model removed from the real input, and where that is
 much, adapting is declined.
 """
@@ -9,101 +9,119 @@ much, adapting is declined.
 import copy
 import random
 from dataclasses import replace
-from typing import cast
 
 import numpy as np
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from sr.files import Picture
 from sr.imaging.alpha import rgb_of
 from sr.imaging.pixels import luma, quantise, to_tensor
 from sr.imaging.resample import resize
 from sr.inference.progress import Progress, Task
 from sr.models import Model
-from sr.models.devices import exclusive
+from sr.models.devices import using
+from sr.nets import Network
 
-STEPS, SLOW_STEPS = 50, 20  # the second is for a CPU in float32, which takes over twice as long for each
-SMALL_NETWORK = 500_000  # parameters; such a one takes all its steps anywhere
-RATE = 1e-4
-CROP = 64  # the side of a practice crop, in small pixels
-SHRINK = (0.6, 0.9)
-WINDOW, WINDOWS_A_SIDE = 160, 3  # how much of a large picture is studied
+STEPS = 50
+SLOW_STEPS = 20  # for a large network on a CPU in float32, which takes over twice as long for each
+LARGE_NETWORK = 500_000  # parameters
+LEARNING_RATE = 1e-4
+
 SMALLEST_SIDE = 48
-HOLD, HOLD_MARGIN, HOLD_WEIGHT = 40, 4, 2  # the side and margin are in input pixels
-MOST_DAMAGE = 0.13  # see `damage`; chosen on held-out tiles, where it parts the clean ones from the compressed
-FLAT_DETAIL = 20  # grey levels squared: a patch with less detail than this counts as flat
+WINDOW_SIDE = 160  # a large picture is studied in a grid of such windows
+WINDOWS_PER_SIDE = 3
+CROP_SIDE = 64  # of a training pair's input
+SHRINK_RANGE = (0.6, 0.9)
+DRIFT_SIDE, DRIFT_MARGIN = 40, 4  # in input pixels
+DRIFT_WEIGHT = 2
+MOST_DAMAGE = 0.13  # chosen on held-out tiles, where it parts the clean ones from the compressed
+FLAT_DETAIL = 20  # in grey levels squared; a patch with less detail than this counts as flat
+STUDYING_SHARE = 0.2  # of the progress bar
 
 
-def adapt_task(model: Model, picture: Picture) -> Task[Model]:
-    """A copy of `model` that is tuned to the picture; or `model` itself, with a remark that says why."""
-    if min(picture.size) < SMALLEST_SIDE:
+def adapt_task(model: Model, frame: np.ndarray) -> Task[Model]:
+    """Return a copy of `model` that is fine-tuned on the frame; or `model` itself, with a remark that says why."""
+    if min(frame.shape[:2]) < SMALLEST_SIDE:
         yield Progress(1, remark=f"not adapted: a side is under {SMALLEST_SIDE} pixels, too little to learn from")
         return model
-    lows, results = windows(picture.frames[0]), []
-    for low in lows:
-        results.append(model(low).clamp(0, 1).cpu())
-        yield Progress(0.2 * len(results) / len(lows), "studying the picture")
-    if np.mean(list(map(damage, lows, results))) > MOST_DAMAGE:
+    windows = cut_windows(frame)
+    pairs = []
+    for window in windows:
+        pairs.append((window, model(window).clamp(0, 1).cpu()))
+        yield Progress(STUDYING_SHARE * len(pairs) / len(windows), "studying the picture")
+    if np.mean([estimate_damage(window, result) for window, result in pairs]) > MOST_DAMAGE:
         yield Progress(1, remark="not adapted: too much noise, compression or blur to learn from")
         return model
 
-    chance, device = random.Random(0), model.device
-    with exclusive(device), torch.inference_mode(False):
-        net = copy.deepcopy(cast(nn.Module, model.net)).requires_grad_(True)
-    optimiser = torch.optim.Adam(net.parameters(), RATE)
-    slow = (device.type, model.dtype) == ("cpu", torch.float32) and (model.parameters or 0) > SMALL_NETWORK
-    steps = SLOW_STEPS if slow else STEPS
+    rng = random.Random(0)
+    with using(model.device), torch.inference_mode(False):
+        net = copy.deepcopy(model.network(Network)).requires_grad_(True)
+    optimiser = torch.optim.Adam(net.parameters(), LEARNING_RATE)
+    steps = _count_steps(model)
     for step in range(steps):
-        with exclusive(device), torch.inference_mode(False), torch.enable_grad():
-            window, result = (part.to(device) for part in chance.choice(list(zip(lows, results, strict=True))))
-            low, truth = practice(result, model.scale, chance)
-            # float16 would need its gradients scaled.
-            with torch.autocast(device.type, torch.bfloat16, model.dtype == torch.bfloat16):
-                loss = F.l1_loss(net(low), truth) + HOLD_WEIGHT * drift(net, window, result, chance)
+        with using(model.device), torch.inference_mode(False), torch.enable_grad():
+            window, result = (part.to(model.device) for part in rng.choice(pairs))
+            low, truth = make_training_pair(result, model.scale, rng)
+            # Not in float16, whose gradients would need scaling.
+            with torch.autocast(model.device.type, torch.bfloat16, model.dtype == torch.bfloat16):
+                loss = F.l1_loss(net(low), truth) + DRIFT_WEIGHT * measure_drift(net, window, result, rng)
             optimiser.zero_grad()
             loss.backward()
-            optimiser.param_groups[0]["lr"] = RATE * (1 - step / steps)
+            optimiser.param_groups[0]["lr"] = LEARNING_RATE * (1 - step / steps)
             optimiser.step()
-        yield Progress(0.2 + 0.8 * (step + 1) / steps, f"adapting, step {step + 1} of {steps}")
-    return replace(model, net=net.requires_grad_(False))
+        done = STUDYING_SHARE + (1 - STUDYING_SHARE) * (step + 1) / steps
+        yield Progress(done, f"adapting, step {step + 1} of {steps}")
+    net.requires_grad_(False)
+    return replace(model, net=net, module=net)
 
 
-def windows(frame: np.ndarray) -> list[Tensor]:
-    """The frame in RGB, or if it is large a grid of windows spread over it."""
-    spans = []
-    for length in frame.shape[:2]:
-        starts = np.linspace(0, length - WINDOW, WINDOWS_A_SIDE).astype(int)
-        spans.append([slice(None)] if length <= WINDOW * WINDOWS_A_SIDE else [slice(s, s + WINDOW) for s in starts])
-    return [rgb_of(to_tensor(frame[rows, columns])) for rows in spans[0] for columns in spans[1]]
+def _count_steps(model: Model) -> int:
+    is_slow_device = model.device.type == "cpu" and model.dtype == torch.float32
+    return SLOW_STEPS if is_slow_device and (model.parameters or 0) > LARGE_NETWORK else STEPS
 
 
-def damage(low: Tensor, result: Tensor) -> float:
-    """What the model took out of `low`, as a share of the detail in each 8 × 8 patch.
+def cut_windows(frame: np.ndarray) -> list[Tensor]:
+    """Return the frame in RGB, or if it is large, a grid of windows spread over it."""
 
-    Some of any fine detail is lost that way, so only where the picture is flat does a little count for much.
+    def spans(length: int) -> list[slice]:
+        if length <= WINDOW_SIDE * WINDOWS_PER_SIDE:
+            return [slice(None)]
+        starts = np.linspace(0, length - WINDOW_SIDE, WINDOWS_PER_SIDE).astype(int)
+        return [slice(start, start + WINDOW_SIDE) for start in starts]
+
+    height, width = frame.shape[:2]
+    return [rgb_of(to_tensor(frame[rows, columns])) for rows in spans(height) for columns in spans(width)]
+
+
+def estimate_damage(low: Tensor, result: Tensor) -> float:
+    """Measure what the model removed from `low`, as a share of the detail in each 8 × 8 patch.
+
+    Some of any fine detail is lost that way, so a little counts for much only where the picture is flat.
     """
-    removed, plane = 255 * (low - resize(result, *low.shape[2:]))[..., 1:, 1:], 255 * luma(low)
+    removed = 255 * (low - resize(result, low.shape[2], low.shape[3]))[..., 1:, 1:]
+    plane = 255 * luma(low)
     detail = plane.diff(dim=2)[..., 1:].square() + plane.diff(dim=3)[..., 1:, :].square()
     shares = F.avg_pool2d(removed.square().mean(1, keepdim=True), 8) / (F.avg_pool2d(detail, 8) + FLAT_DETAIL)
     return shares.mean().sqrt().item()
 
 
-def practice(result: Tensor, scale: int, chance: random.Random) -> tuple[Tensor, Tensor]:
-    """A crop of `result`, shrunk a little to serve as a truth, and the small picture made from that."""
-    shrink, (height, width) = chance.uniform(*SHRINK), result.shape[2:]
-    side = min(CROP, int(min(height, width) * SHRINK[0]) // scale)
+def make_training_pair(result: Tensor, scale: int, rng: random.Random) -> tuple[Tensor, Tensor]:
+    """Shrink a crop of `result` a little, to serve as a truth. Return the input made from that, and the truth."""
+    shrink = rng.uniform(*SHRINK_RANGE)
+    height, width = result.shape[2:]
+    side = min(CROP_SIDE, int(min(height, width) * SHRINK_RANGE[0]) // scale)
     span = int(side * scale / shrink)
-    top, left = chance.randint(0, height - span), chance.randint(0, width - span)
+    top, left = rng.randint(0, height - span), rng.randint(0, width - span)
     truth = resize(result[..., top : top + span, left : left + span], side * scale, side * scale)
     return quantise(resize(truth, side, side)), truth
 
 
-def drift(net: nn.Module, low: Tensor, result: Tensor, chance: random.Random) -> Tensor:
-    """How far `net` has moved from the model's `result` on a crop of `low`, once both are shrunk back."""
-    top, left = (chance.randint(0, side - HOLD) for side in low.shape[2:])
-    now, scale = net(low[..., top : top + HOLD, left : left + HOLD]), result.shape[2] // low.shape[2]
-    before = result[..., scale * top : scale * (top + HOLD), scale * left : scale * (left + HOLD)]
-    inside = slice(HOLD_MARGIN, -HOLD_MARGIN)
-    return resize(now.clamp(0, 1) - before, HOLD, HOLD)[..., inside, inside].abs().mean()
+def measure_drift(net: nn.Module, low: Tensor, result: Tensor, rng: random.Random) -> Tensor:
+    """Measure how far `net` has moved from the model's `result` on a crop of `low`, once both are shrunk back."""
+    top, left = (rng.randint(0, side - DRIFT_SIDE) for side in low.shape[2:])
+    scale = result.shape[2] // low.shape[2]
+    now = net(low[..., top : top + DRIFT_SIDE, left : left + DRIFT_SIDE])
+    before = result[..., scale * top : scale * (top + DRIFT_SIDE), scale * left : scale * (left + DRIFT_SIDE)]
+    inside = slice(DRIFT_MARGIN, -DRIFT_MARGIN)
+    return resize(now.clamp(0, 1) - before, DRIFT_SIDE, DRIFT_SIDE)[..., inside, inside].abs().mean()

@@ -11,20 +11,23 @@ T = TypeVar("T")
 
 
 def count() -> int:
-    # Clusters set WORLD_SIZE for purposes of their own.
+    """Return how many processes share the work."""
+    # Clusters set WORLD_SIZE for purposes of their own, so it counts only under `torchrun`.
     return int(os.environ["WORLD_SIZE"]) if "TORCHELASTIC_RUN_ID" in os.environ else 1
 
 
 def rank() -> int:
+    """Return this process's number, from 0."""
     return int(os.environ["RANK"]) if count() > 1 else 0
 
 
 def own_share(work: Sequence[T]) -> Sequence[T]:
+    """Pick the items that this process is to do."""
     return work[rank() :: count()]
 
 
 def gather(own: list[T]) -> list[T]:
-    """All processes' lists, joined. Waiting matters too: `torchrun` kills the rest when one exits with a failure."""
+    """Wait for all processes, and join their lists. `torchrun` would kill the rest if one failed and left early."""
     if count() == 1:
         return own
     dist.init_process_group("gloo", timeout=timedelta(days=7))

@@ -1,5 +1,9 @@
-"""Long work is a generator of progress that returns its result. Whoever drives it can show a bar, or stop."""
+"""Long work is a `Task`: a generator that yields its progress and returns its result.
 
+Whoever drives a task can show a bar, or cancel it by no longer asking for the next step.
+"""
+
+import time
 import warnings
 from collections.abc import Generator, Iterator
 from dataclasses import dataclass, replace
@@ -19,7 +23,7 @@ Task: TypeAlias = Generator[Progress, None, T]
 
 
 class TaskLoop(Generic[T]):
-    """A task as a loop over its progress, after which `result` is set."""
+    """Lets a `for` loop go over a task's progress. Afterwards, `result` holds what the task returned."""
 
     result: T
 
@@ -30,26 +34,42 @@ class TaskLoop(Generic[T]):
         self.result = yield from self.task
 
 
-def portion(task: Task[T], start: float, end: float, label: str = "") -> Task[T]:
-    """Run `task` as the part of a longer one that lies between `start` and `end`."""
-    for progress in (run := TaskLoop(task)):
-        stage = ": ".join(filter(None, (label, progress.stage)))
+def subtask(task: Task[T], start: float, end: float, label: str = "") -> Task[T]:
+    """Run `task` as the part of a longer one whose progress runs from `start` to `end`."""
+    loop = TaskLoop(task)
+    for progress in loop:
+        stage = ": ".join(part for part in (label, progress.stage) if part)
         yield replace(progress, done=start + (end - start) * progress.done, stage=stage)
-    return run.result
+    return loop.result
 
 
-def with_remarks(task: Task[T]) -> Task[tuple[T, tuple[str, ...]]]:
-    """Run `task`, and return its remarks with its result instead of passing them on."""
+def collect_remarks(task: Task[T]) -> Task[tuple[T, tuple[str, ...]]]:
+    """Run `task`, and return its remarks with its result in place of passing them on."""
     remarks = []
-    for progress in (run := TaskLoop(task)):
-        remarks.append(progress.remark)
+    loop = TaskLoop(task)
+    for progress in loop:
+        if progress.remark:
+            remarks.append(progress.remark)
         yield replace(progress, remark="")
-    return run.result, tuple(filter(None, remarks))
+    return loop.result, tuple(remarks)
+
+
+def timed(task: Task[T]) -> Task[tuple[T, float]]:
+    """Run `task`, and return with its result the seconds that it worked. Waiting between its steps does not count."""
+    seconds = 0.0
+    resumed = time.perf_counter()
+    loop = TaskLoop(task)
+    for progress in loop:
+        seconds += time.perf_counter() - resumed
+        yield progress
+        resumed = time.perf_counter()
+    return loop.result, seconds + time.perf_counter() - resumed
 
 
 def finish(task: Task[T]) -> T:
-    """Run `task` to its end. Its remarks become warnings."""
-    for progress in (run := TaskLoop(task)):
+    """Run `task` to its end, and return its result. Its remarks become warnings."""
+    loop = TaskLoop(task)
+    for progress in loop:
         if progress.remark:
             warnings.warn(progress.remark, stacklevel=3)
-    return run.result
+    return loop.result

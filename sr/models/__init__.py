@@ -1,4 +1,4 @@
-"""Models from every source behind one descriptor: ours, the baselines, and guests, which are anyone else's."""
+"""Models from every source behind one descriptor: our networks, plain filters, and external models (anyone else's)."""
 
 from sr.models.loading import ModelLike, load, open_model
 from sr.models.model import Model

@@ -1,4 +1,4 @@
-"""The baselines, which are filters, in the shape of a network."""
+"""Plain interpolation filters, in the shape of a network."""
 
 import torch
 from torch import Tensor, nn
@@ -8,17 +8,20 @@ from sr.models.model import Model
 
 
 class Interpolation(nn.Module):
+    """Enlarges by one of `FILTERS`."""
+
     def __init__(self, kernel: str, scale: int) -> None:
         super().__init__()
-        self.kernel, self.scale = kernel, scale
+        self.kernel = kernel
+        self.scale = scale
 
     def forward(self, image: Tensor) -> Tensor:
         return resize(image, image.shape[2] * self.scale, image.shape[3] * self.scale, self.kernel)
 
 
 def open_baseline(name: str, scale: float, device: torch.device) -> Model:
-    """To a scale that is not whole, all the work is its resampler's."""
+    """Make the filter `name` a model. For a scale that is not whole, its resampler does all the work."""
     net = Interpolation(name, int(scale) if scale % 1 == 0 else 1)
     return Model(
-        name, net, net.scale, device, name, parameters=0, context=4, resampler=name, copies_pixels=name == "nearest"
+        title=name, net=net, scale=net.scale, device=device, fingerprint=name, parameters=0, context=4, resampler=name
     )

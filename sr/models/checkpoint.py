@@ -7,39 +7,40 @@ from typing import Any
 
 import torch
 from safetensors import SafetensorError, safe_open
-from safetensors.torch import save
+from safetensors.torch import load_file, save
 
 from sr.atomic import whole_file
 from sr.errors import ModelError
-from sr.models.devices import exclusive
-from sr.models.model import Coverage, Model
+from sr.models.devices import using
+from sr.models.model import Model, count_parameters
 from sr.nets import ARCHITECTURES, Network, architecture, build
+from sr.nets.network import TrainingRange
 
 KEY = "sr-lab"
 VERSION = 1
 
 
 @dataclass(frozen=True)
-class Card:
-    """All that a checkpoint says of itself."""
+class CheckpointInfo:
+    """All that a checkpoint says about itself."""
 
     settings: Any  # of its architecture
-    trained_on: Coverage
-    provenance: dict[str, Any]  # recipe, data, steps and so on: for people to read
+    trained_on: TrainingRange
+    provenance: dict[str, Any]  # the recipe, data, steps and so on, for people to read
 
 
-def save_checkpoint(path: Path, net: Network, trained_on: Coverage, provenance: dict[str, Any]) -> None:
-    """Write `net` in half precision, whole or not at all."""
+def save_checkpoint(path: Path, net: Network, trained_on: TrainingRange, provenance: dict[str, Any]) -> None:
+    """Write `net` in half precision. The file appears whole or not at all."""
     weights = {name: value.detach().half().contiguous().cpu() for name, value in net.state_dict().items()}
     _check_finite(path, weights)
-    card = Card(net.settings, trained_on, provenance)
-    description = {"version": VERSION, "architecture": architecture(net.settings), **asdict(card)}
+    info = CheckpointInfo(net.settings, trained_on, provenance)
+    description = {"version": VERSION, "architecture": architecture(net.settings), **asdict(info)}
     with whole_file(path) as temporary:
         temporary.write_bytes(save(weights, {KEY: json.dumps(description)}))
 
 
-def is_guest(path: Path) -> bool:
-    """Whether the file holds someone else's weights."""
+def is_external(path: Path) -> bool:
+    """Tell whether the file is anything other than an SR Lab checkpoint. A damaged .safetensors counts as ours."""
     try:
         with safe_open(path, "pt") as file:
             return KEY not in (file.metadata() or {})
@@ -47,7 +48,8 @@ def is_guest(path: Path) -> bool:
         return path.suffix != ".safetensors"
 
 
-def read_card(path: Path) -> Card:
+def read_info(path: Path) -> CheckpointInfo:
+    """Read a checkpoint's description, without its weights."""
     if not path.is_file():
         raise ModelError(f"{path}: no such checkpoint")
     try:
@@ -58,40 +60,56 @@ def read_card(path: Path) -> Card:
     if KEY not in metadata:
         raise ModelError(f"{path}: a safetensors file, but not an SR Lab checkpoint")
     try:
-        fields = json.loads(metadata[KEY])
-        if fields["version"] == VERSION:
-            settings = ARCHITECTURES[fields["architecture"]][1](**fields["settings"])
-            coverage = fields["trained_on"] | {"resamplers": tuple(fields["trained_on"]["resamplers"])}
-            return Card(settings, Coverage(**coverage), dict(fields["provenance"]))
+        description = json.loads(metadata[KEY])
+        version = description["version"]
+        if version == VERSION:
+            return _parse_info(description)
     except (ValueError, KeyError, TypeError) as error:
         raise ModelError(f"{path}: the checkpoint's description is damaged ({error})") from error
-    raise ModelError(f"{path}: format version {fields['version']}, but this SR Lab reads {VERSION}; update SR Lab")
+    raise ModelError(f"{path}: format version {version}, but this SR Lab reads {VERSION}; update SR Lab")
 
 
-def load_checkpoint(path: Path) -> tuple[Network, Card]:
-    """The network, in float32 on the CPU. Every weight must be in the file, and nothing else."""
-    card = read_card(path)
-    with torch.random.fork_rng(devices=[]):  # the initial weights must not move the caller's random numbers
-        net = build(card.settings)
-    with safe_open(path, "pt") as file:
-        weights = {name: file.get_tensor(name).float() for name in file.keys()}  # noqa: SIM118  # not a dict
+def _parse_info(description: dict[str, Any]) -> CheckpointInfo:
+    _, settings_class = ARCHITECTURES[description["architecture"]]
+    trained_on = dict(description["trained_on"])
+    trained_on["resamplers"] = tuple(trained_on["resamplers"])
+    return CheckpointInfo(
+        settings=settings_class(**description["settings"]),
+        trained_on=TrainingRange(**trained_on),
+        provenance=dict(description["provenance"]),
+    )
+
+
+def load_checkpoint(path: Path) -> tuple[Network, CheckpointInfo]:
+    """Load the network in float32 on the CPU. The file must hold every weight, and nothing else."""
+    info = read_info(path)
+    with torch.random.fork_rng(devices=[]):  # the initial weights must not use up the caller's random numbers
+        net = build(info.settings)
+    weights = {name: value.float() for name, value in load_file(path).items()}
     _check_finite(path, weights)
     try:
         net.load_state_dict(weights)
     except RuntimeError as error:
         raise ModelError(f"{path}: the weights do not fit the network that the checkpoint describes") from error
-    return net.eval().to(memory_format=torch.channels_last), card  # type: ignore[call-overload]
+    net.trained_on = info.trained_on
+    return net.eval().to(memory_format=torch.channels_last), info  # type: ignore[call-overload]
 
 
-def open_checkpoint(path: Path, title: str, fingerprint: str, device: torch.device, dtype: torch.dtype) -> Model:
-    net, card = load_checkpoint(path)
-    with exclusive(device):
-        net.requires_grad_(False).to(device)
-    abilities = "context", "align", "switches", "maps", "branches", "early_stop", "changes_chroma"
+def open_network(net: Network, title: str, fingerprint: str, device: torch.device, dtype: torch.dtype) -> Model:
+    """Make one of our networks a model, which takes it over."""
+    with using(device):
+        net.eval().requires_grad_(False).to(device, torch.float32, memory_format=torch.channels_last)  # type: ignore[call-overload]
     return Model(
-        *(title, net, net.scale, device, fingerprint, dtype, sum(map(torch.numel, net.parameters())), card.trained_on),
-        can_adapt=True,
-        **{name: getattr(net, name) for name in abilities},
+        title=title,
+        net=net,
+        module=net,
+        scale=net.scale,
+        device=device,
+        fingerprint=fingerprint,
+        dtype=dtype,
+        parameters=count_parameters(net),
+        context=net.context,
+        align=net.align,
     )
 
 

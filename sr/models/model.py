@@ -1,46 +1,27 @@
-"""A loaded model: one object that says what it is and can do, so that no caller asks which it is."""
+"""A loaded model: one object that runs a network, and knows its scale, precision and needs."""
 
 import re
 from collections.abc import Callable, Hashable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, TypeVar
 
 import torch
-import torch.nn.functional as F
-from torch import Tensor
+from torch import Tensor, nn
 
-from sr.errors import ModelError, PictureError, SettingError, check_range, one_line
-from sr.imaging.pixels import to_cells
-from sr.models.devices import exclusive, is_out_of_memory
-from sr.nets import Network
+from sr.errors import ModelError, PictureError, SettingError, one_line
+from sr.imaging.pixels import to_subpixels
+from sr.models.devices import is_out_of_memory, using
+from sr.nets import SCHN, Network
+from sr.nets.network import TrainingRange
+from sr.words import size_text
 
-
-@dataclass(frozen=True)
-class Coverage:
-    """The degradations that a model was trained on."""
-
-    sigma: float = 0.0  # the widest blur, in pixels of the truth
-    noise: float = 0.0  # the strongest, on the 0–255 scale
-    jpeg: int | None = None  # the lowest quality; None if it saw no JPEG
-    resamplers: tuple[str, ...] = ("bicubic",)  # names in `FILTERS`
-
-    def __post_init__(self) -> None:
-        for name, value in (("sigma", self.sigma), ("noise", self.noise), ("jpeg", self.jpeg or 0)):
-            check_range(name, value, 0, 255)
-
-    def __str__(self) -> str:
-        parts = [
-            f"blur up to σ {self.sigma:g}" if self.sigma else "",
-            f"noise up to {self.noise:g}" if self.noise else "",
-            f"JPEG from quality {self.jpeg}" if self.jpeg else "",
-        ]
-        return ", ".join(filter(None, parts)) or "clean pictures"
+N = TypeVar("N", bound=Network)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Model:
-    """Shared between callers and threads, and so never changed."""
+    """A model is shared between callers and threads, and so it is never changed."""
 
     title: str
     net: Callable[..., Tensor]  # from RGB (N, 3, H, W) in [0, 1] to the same, `scale` times as large
@@ -48,81 +29,112 @@ class Model:
     device: torch.device
     fingerprint: str  # of the weights
     dtype: torch.dtype = torch.float32
-    parameters: int | None = None  # None where it is unknown, as for `trained_on`
-    trained_on: Coverage | None = None
-    guest: bool = False  # someone else's: its reach is unknown, and its result gets none of our corrections
+    parameters: int | None = None  # None where it is unknown
+    external: bool = False  # we apply no corrections to external models, and blend their tiles
+    findings: str = ""  # what a trial showed an external model to need, in one line
+    runs_in_torch: bool = True  # if not, we can reach neither its gradients nor its arithmetic
+    module: nn.Module | None = None  # the part of `net` that has layers; None for ONNX and for a bare function
 
     context: int = 16  # how many input pixels around a tile it is shown
-    align: int = 1  # tiles start on multiples of this; a guest's input is also padded to one
-    smallest: int = 1  # a guest's input is padded to sides of at least this
-    fixed: tuple[int, int] | None = None  # the one height and width that a guest takes
+    align: int = 1  # tiles start on multiples of this
+    tile_side: int | None = None  # the largest that fits the bound on memory, if that is under the usual one
+    longest_input: int | None = None  # the longest side that a network of one fixed size can take
     resampler: str = "lanczos"  # from its own scale to any other
-    copies_pixels: bool = False  # so that it takes any channels as they are
-
-    switches: Mapping[str, frozenset[Hashable]] = field(default_factory=dict)  # these five: see `Network`
-    maps: tuple[int, int] | None = None
-    branches: tuple[str, ...] = ()
-    early_stop: int | None = None
-    changes_chroma: bool = False
-    can_adapt: bool = False
 
     @property
-    def is_baseline(self) -> bool:
-        return self.parameters == 0 and not self.guest
+    def is_ours(self) -> bool:
+        return isinstance(self.net, Network)
+
+    @property
+    def is_filter(self) -> bool:
+        """Whether this is plain interpolation, such as bicubic."""
+        return not (self.is_ours or self.external)
+
+    @property
+    def trained_on(self) -> TrainingRange | None:
+        return self.net.trained_on if isinstance(self.net, Network) else None
+
+    @property
+    def early_stop(self) -> int | None:
+        return self.net.early_stop if isinstance(self.net, Network) else None
+
+    @property
+    def switches(self) -> Mapping[str, frozenset[Hashable]]:
+        return self.net.switches if isinstance(self.net, Network) else {}
+
+    @property
+    def changes_chroma(self) -> bool:
+        return isinstance(self.net, Network) and self.net.changes_chroma
+
+    @property
+    def has_maps(self) -> bool:
+        """Whether this is an SCHN with hallucination maps."""
+        return isinstance(self.net, SCHN) and bool(self.net.all_maps)
+
+    def is_a(self, architecture: type[Network]) -> bool:
+        return isinstance(self.net, architecture)
+
+    def network(self, architecture: type[N]) -> N:
+        """Return the network, which must be of this class."""
+        if not isinstance(self.net, architecture):
+            raise ModelError(f"{self.title} is not a network of the kind {architecture.__name__}")
+        return self.net
 
     @contextmanager
     def running(self) -> Iterator[None]:
         """Set this thread up to run the network. A generator must not yield inside, as it may resume in another."""
-        # What a guest's function caches in inference mode, its owner could no longer train with.
-        precision = torch.autocast(self.device.type, self.dtype, self.dtype != torch.float32)
-        with exclusive(self.device), torch.inference_mode(not self.guest), torch.no_grad(), precision:
+        # An external function may cache tensors, and its owner could not train with those of inference mode.
+        gradients_off = torch.no_grad() if self.external else torch.inference_mode()
+        autocast = torch.autocast(self.device.type, self.dtype, self.dtype != torch.float32)
+        with using(self.device), gradients_off, autocast:
             yield
 
     def __call__(self, image: Tensor, **arguments: Any) -> Tensor:
-        """Enlarge RGB `image` by the model's scale. The result is in float32, on CUDA or else the CPU."""
+        """Enlarge RGB `image` by the model's scale. The result is in float32, on CUDA or else on the CPU."""
         with self.running():
-            image = image.to(self.device)
-            return self.checked(self._as_guest(image) if self.guest else self.net(image, **arguments))
+            try:
+                result = self.net(image.to(self.device), **arguments)
+            except Exception as error:
+                if not self.external or is_out_of_memory(error):
+                    raise
+                size = size_text((image.shape[3], image.shape[2]))
+                raise PictureError(f"{self.title} failed on {size} pixels: {one_line(error)}") from error
+            return self.check_result(result)
 
-    def cells(self, image: Tensor, **arguments: Any) -> Tensor:
-        """The same result as cells (N, H, W, scale, scale, 3)."""
-        if not isinstance(self.net, Network) or self.guest:
-            return to_cells(self(image, **arguments), self.scale)
+    def subpixels(self, image: Tensor, **arguments: Any) -> Tensor:
+        """Return the same result in the sub-pixel layout (N, H, W, scale, scale, 3)."""
+        if not isinstance(self.net, Network):
+            return to_subpixels(self(image, **arguments), self.scale)
         with self.running():
-            return self.checked(self.net.cells(image.to(self.device), **arguments))
+            return self.check_result(self.net.forward_subpixels(image.to(self.device), **arguments))
 
-    def checked(self, result: Tensor) -> Tensor:
-        """A finite result in float32. It leaves MPS, where no work may go on outside `running`."""
+    def check_result(self, result: Tensor) -> Tensor:
+        """Refuse a result that is not finite, and return it in float32.
+
+        A result on MPS moves to the CPU, because no work may go on there outside `running`.
+        """
         result = result.to("cpu" if result.is_mps else result.device, torch.float32)
         if not result.sum().isfinite():
-            advice = "; try --precision fp32" * (self.dtype != torch.float32)
+            advice = "" if self.dtype == torch.float32 else "; try --precision fp32"
             raise PictureError(f"{self.title} gave a result that is not finite{advice}")
         return result
 
-    def _as_guest(self, image: Tensor) -> Tensor:
-        height, width = image.shape[2:]
-        sides = self.fixed or [-(-max(side, self.smallest) // self.align) * self.align for side in (height, width)]
-        # A copy in the usual layout, which the guest may view and change as it likes.
-        padded = F.pad(image, (0, sides[1] - width, 0, sides[0] - height), mode="replicate").contiguous()
-        try:
-            result = self.net(padded)
-        except Exception as error:  # someone else's code
-            if is_out_of_memory(error):
-                raise
-            raise PictureError(f"{self.title} failed on {sides[1]} × {sides[0]} pixels: {one_line(error)}") from error
-        expected = len(image), 3, sides[0] * self.scale, sides[1] * self.scale
-        if not isinstance(result, Tensor) or result.shape != expected:
-            got = tuple(result.shape) if isinstance(result, Tensor) else type(result).__name__
-            raise PictureError(f"{self.title} returned {got} for {tuple(padded.shape)}, and not {expected}")
-        return result[..., : height * self.scale, : width * self.scale]
-
-    def switched_off(self, off: str) -> frozenset[Any]:
-        """The network's own form of `off`: `all`, or words of `switches` with commas between."""
+    def parse_off(self, off: str) -> frozenset[Any]:
+        """Parse `off` into the parts to disable. It is `all`, or words of `switches` with commas between them."""
         words = re.findall(r"[^,\s]+", off)
-        if words and not self.switches:
+        if not words:
+            return frozenset()
+        if not self.switches:
             raise ModelError(f"{self.title} has no parts to switch off")
         parts = {"all": frozenset().union(*self.switches.values()), **self.switches}
-        if unknown := [word for word in words if word not in parts]:
-            known = ", ".join(parts if len(parts) < 7 else [*list(parts)[:5], f"… {list(parts)[-1]}"])
-            raise SettingError(f"cannot switch off {unknown[0]!r}: {self.title} takes {known}")
+        for word in words:
+            if word not in parts:
+                known = list(parts)
+                if len(known) > 6:
+                    known = [*known[:5], f"… {known[-1]}"]
+                raise SettingError(f"cannot switch off {word!r}: {self.title} takes {', '.join(known)}")
         return frozenset().union(*(parts[word] for word in words))
+
+
+def count_parameters(module: nn.Module) -> int:
+    return sum(parameter.numel() for parameter in module.parameters())

@@ -1,59 +1,88 @@
-"""A guest in a file of bare weights, whose architecture spandrel recognises."""
+"""An external model whose architecture spandrel recognises. spandrel comes with the extra `research`."""
 
-import warnings
+import inspect
 from contextlib import suppress
-from importlib.util import find_spec
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import torch
-from safetensors.torch import load_file
-from torch import Tensor
+from torch import Tensor, nn
 
-from sr.errors import RESEARCH_EXTRA, ModelError, PictureError, one_line
-from sr.models.devices import exclusive
-from sr.models.guest import in_colour
-from sr.models.model import Model
+from sr.errors import RESEARCH_EXTRA, ModelError
+from sr.models.devices import using
+from sr.models.model import Model, count_parameters
+from sr.models.trial import fit_by_trial
 
-
-def has_spandrel() -> bool:
-    return find_spec("spandrel") is not None
+OTHER_WAYS = "give the network's code as --model FILE.py:NAME, or export it to ONNX"
+WIDE_CONTEXT = 32  # for architectures that see far, and whose makers discourage tiles
 
 
-def open_weights(path: Path, title: str, fingerprint: str, device: torch.device, dtype: torch.dtype) -> Model:
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            state = load_file(path) if path.suffix == ".safetensors" else torch.load(path, "cpu", weights_only=True)
-    except Exception as error:  # unpickling raises anything at all
-        raise ModelError(f"{path}: damaged, or it holds more than weights, and so is not safe to load") from error
+class Described(nn.Module):
+    """Calls a network through its spandrel descriptor, which pads as the architecture needs."""
+
+    def __init__(self, descriptor: Any, layout: torch.memory_format) -> None:
+        super().__init__()
+        self.descriptor = descriptor
+        self.model = descriptor.model
+        self.layout = layout
+
+    def forward(self, image: Tensor) -> Tensor:
+        # The descriptor's own decorator turns gradients off, and attribution needs them.
+        call = inspect.unwrap(type(self.descriptor).__call__)
+        return call(self.descriptor, image.contiguous(memory_format=self.layout))
+
+
+def open_with_spandrel(
+    weights: dict[str, Tensor], path: Path, title: str, fingerprint: str, device: torch.device, dtype: torch.dtype
+) -> Model:
+    descriptor = _recognise(weights, path)
+    # bfloat16 would round the result itself to about 8 bits, because these networks add their skip in it.
+    if not (dtype == torch.float16 and descriptor.supports_half):
+        dtype = torch.float32
+    model = Model(
+        title=title,
+        net=descriptor,
+        module=descriptor.model,
+        scale=descriptor.scale,
+        device=device,
+        fingerprint=fingerprint,
+        dtype=dtype,
+        parameters=count_parameters(descriptor.model),
+        external=True,
+    )
+    if descriptor.tiling.name != "SUPPORTED":
+        model = replace(model, context=WIDE_CONTEXT)
+
+    def open_in(layout: torch.memory_format) -> Model:
+        with using(device):
+            descriptor.model.eval().requires_grad_(False).to(device, memory_format=layout)
+        return fit_by_trial(replace(model, net=Described(descriptor, layout)), descriptor.input_channels)
+
+    # Convolutions are faster with channels last, but some architectures cannot take that.
+    with suppress(ModelError, RuntimeError):
+        return open_in(torch.channels_last)
+    return open_in(torch.contiguous_format)
+
+
+def _recognise(weights: dict[str, Tensor], path: Path) -> Any:
+    """Return spandrel's descriptor of the weights, or say why they cannot be used."""
     try:
         import spandrel
     except ImportError as error:
-        raise ModelError(f"{path}: not an SR Lab checkpoint; other people's weights need {RESEARCH_EXTRA}") from error
+        raise ModelError(
+            f"{path}: not an SR Lab checkpoint or a Real-ESRGAN network. Other architectures need {RESEARCH_EXTRA}. "
+            f"Or {OTHER_WAYS}"
+        ) from error
     try:
-        with torch.random.fork_rng(devices=[]), warnings.catch_warnings(action="ignore"):
-            found = spandrel.ModelLoader().load_from_state_dict(spandrel.canonicalize_state_dict(state))
-    except Exception as error:
-        raise ModelError(f"{path}: not an architecture that spandrel knows ({one_line(error)})") from error
-    channels = found.input_channels, found.output_channels
-    if not isinstance(found, spandrel.ImageModelDescriptor) or channels not in ((1, 1), (3, 3)):
-        raise ModelError(f"{path}: {found.architecture.name} does not take and give a picture in RGB or luma")
-    # bfloat16 would round the result itself to about 8 bits, as these networks add their skip in it.
-    dtype = dtype if dtype == torch.float16 and found.supports_half else torch.float32
-
-    def laid_out(layout: torch.memory_format) -> Model:
-        def enlarge(image: Tensor) -> Tensor:
-            return found(image.contiguous(memory_format=layout))  # which pads as the architecture needs
-
-        with exclusive(device):
-            found.model.eval().to(device, memory_format=layout)
-        net, count = (
-            in_colour(enlarge) if channels == (1, 1) else enlarge,
-            sum(map(torch.numel, found.model.parameters())),
-        )
-        return Model(title, net, found.scale, device, fingerprint, dtype, count, guest=True)
-
-    # Convolutions are faster with channels last, but some architectures cannot take that.
-    with suppress(PictureError, RuntimeError):
-        (model := laid_out(torch.channels_last))(torch.full((1, 3, 32, 32), 0.5))
-        return model
-    return laid_out(torch.contiguous_format)
+        with torch.random.fork_rng(devices=[]):
+            descriptor = spandrel.ModelLoader().load_from_state_dict(spandrel.canonicalize_state_dict(weights))
+    except Exception as error:  # each architecture's loader fails in its own way
+        raise ModelError(f"{path}: not an architecture that spandrel knows; {OTHER_WAYS}") from error
+    name = descriptor.architecture.name
+    channels = descriptor.input_channels, descriptor.output_channels
+    if not isinstance(descriptor, spandrel.ImageModelDescriptor) or channels not in ((1, 1), (3, 3)):
+        raise ModelError(f"{path}: {name} does not take and give a picture in RGB or luma")
+    if descriptor.purpose == "FaceSR":
+        raise ModelError(f"{path}: {name} restores faces that are cut out and aligned, and SR Lab does not find faces")
+    return descriptor

@@ -1,8 +1,7 @@
 """FreqNet, from "A Frequency-domain Image Super-Resolution Network with Discrete Cosine Transform", section 3."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Hashable, Iterable
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import ClassVar, Literal
 
 import torch
@@ -42,10 +41,13 @@ class FreqNetSettings:
     layout: Literal["ours", "paper"] = "ours"
 
     def __post_init__(self) -> None:
-        ranges = {"region": (1, BLOCK), "width": (1, 256), "frequency_width": (0, 256), "stride": (2, 4)}
-        for name, value in vars(self).items():
-            if name not in ("share", "layout"):
-                check_range(name, value, *ranges.get(name, (0, 12)), whole=True)
+        check_range("region", self.region, 1, BLOCK, whole=True)
+        check_range("width", self.width, 1, 256, whole=True)
+        check_range("frequency_width", self.frequency_width, 0, 256, whole=True)
+        check_range("stride", self.stride, 2, 4, whole=True)
+        for name, count in vars(self).items():
+            if name.endswith(("_groups", "_blocks")):
+                check_range(name, count, 0, 12, whole=True)
         check_range("share", self.share, 0, 0.99)
         if self.layout not in ("ours", "paper"):
             raise SettingError(f"layout must be ours or paper, not {self.layout!r}")
@@ -98,12 +100,14 @@ class Group(nn.Module):
 
 
 def residual_groups(count: int, blocks: int, width: int, groups: int = 1) -> list[Group]:
+    """Make `count` groups of `blocks` residual blocks. `groups` is that of their convolutions."""
     return [Group((ResBlock(width, groups) for _ in range(blocks)), width, groups) for _ in range(count)]
 
 
 def dct_doubling(size: int, keep: int) -> nn.Conv2d:
-    """A stride-2 convolution that starts by joining four DCT blocks of `size` into the lowest `keep`² of one."""
-    small, large = dct_matrix(size), dct_matrix(2 * size)[:keep]
+    """Make a stride-2 convolution that at first joins four DCT blocks of `size` into the lowest `keep`² of one."""
+    small = dct_matrix(size)
+    large = dct_matrix(2 * size)[:keep]
     halves = torch.stack([large[:, :size] @ small.T, large[:, size:] @ small.T], -1)
     layer = nn.Conv2d(size**2, keep**2, 2, stride=2, bias=False)
     layer.weight.data.copy_(torch.einsum("uay,vbx->uvabyx", halves, halves).reshape(layer.weight.shape))
@@ -111,15 +115,19 @@ def dct_doubling(size: int, keep: int) -> nn.Conv2d:
 
 
 def shrinking_trunk(settings: FreqNetSettings) -> tuple[nn.Module, nn.Sequential]:
-    """From the trunk's features to one value a block and channel: a projection, and the stride-2 convolutions."""
+    """Make the projection and the stride-2 convolutions that reduce features to one value per block and channel."""
     if settings.stride == 4:
         doublings = dct_doubling(4, 8), dct_doubling(8, 16), dct_doubling(16, settings.region)
         return zeroed(conv(settings.width, 16)), nn.Sequential(*doublings)
-    channels, as_paper = settings.region**2, settings.layout == "paper"
-    widths = [channels if as_paper else settings.width] * 4 + [channels]
-    *inner, last = (nn.Conv2d(inputs, outputs, 4, stride=2, padding=1) for inputs, outputs in pairwise(widths))
-    layers = (layer for halving in inner for layer in (halving, nn.LeakyReLU(SLOPE)))
-    return conv(settings.width, channels) if as_paper else nn.Identity(), nn.Sequential(*layers, zeroed(last))
+    channels = settings.region**2
+    as_paper = settings.layout == "paper"
+    width = channels if as_paper else settings.width
+    halvings = nn.Sequential()
+    for _ in range(3):
+        halvings.extend([nn.Conv2d(width, width, 4, stride=2, padding=1), nn.LeakyReLU(SLOPE)])
+    halvings.append(zeroed(nn.Conv2d(width, channels, 4, stride=2, padding=1)))
+    projection = conv(settings.width, channels) if as_paper else nn.Identity()
+    return projection, halvings
 
 
 class FreqNet(Network):
@@ -152,29 +160,38 @@ class FreqNet(Network):
         )
         self.register_buffer("std", torch.ones(channels, 1, 1))
 
+    @property
+    def switches(self) -> dict[str, frozenset[Hashable]]:
+        return {branch: frozenset({branch}) for branch in BRANCHES}
+
     def enlarged(self, image: Tensor) -> Tensor:
-        """The bicubic enlargement, filled out to whole blocks."""
+        """Pad `image` to whole blocks, and enlarge it by bicubic."""
         height, width = image.shape[-2:]
         return enlarge(F.pad(image, (0, -width % self.align, 0, -height % self.align), mode="replicate"), self.scale)
 
     def predict(self, enlarged: Tensor, branch: str) -> Tensor:
-        """What SEN ("spatial") or FRN ("frequency") would add to the maps (N, R², H/32, W/32) of `enlarged`."""
+        """Predict by SEN ("spatial") or FRN ("frequency") what to add to the maps (N, R², H/32, W/32)."""
         centred = (enlarged - 0.5).contiguous(memory_format=torch.channels_last)
         as_paper = self.settings.layout == "paper"
         if branch == "frequency":
-            return FREQUENCY_GAIN * self.frequency(to_maps(luma(centred), self.settings.region) / self.std) * self.std
-        maps = self.shrink(self.project(self.trunk(self.shallow(to_ycrcb(centred) if as_paper else centred)))).float()
+            normalised = to_maps(luma(centred), self.settings.region) / self.std
+            return FREQUENCY_GAIN * self.frequency(normalised) * self.std
+        features = self.trunk(self.shallow(to_ycrcb(centred) if as_paper else centred))
+        maps = self.shrink(self.project(features)).float()
         return maps * self.std if as_paper else maps
 
     def weights(self, off: Collection[str] = ()) -> dict[str, float]:
-        """Of the branches that are on, in their sum. One that is alone has full weight."""
-        share, on = self.settings.share, [branch for branch in BRANCHES if branch not in off]
-        return dict(zip(on, (1 - share, share), strict=True)) if share and len(on) == 2 else dict.fromkeys(on, 1.0)
+        """Return the weight in the sum of each branch that is on. A branch that is alone has full weight."""
+        share = self.settings.share
+        if share and not off:
+            return {"spatial": 1 - share, "frequency": share}
+        return {branch: 1.0 for branch in BRANCHES if branch not in off}
 
     def forward(self, image: Tensor, off: Collection[str] = ()) -> Tensor:
         """Enlarge `image` (N, 3, H, W), without the branches named in `off`."""
         height, width = image.shape[-2:]
         result = self.enlarged(image)
-        if terms := [weight * self.predict(result, branch) for branch, weight in self.weights(off).items()]:
+        terms = [weight * self.predict(result, branch) for branch, weight in self.weights(off).items()]
+        if terms:
             result = result + from_maps(torch.stack(terms).sum(0))
         return result[..., : self.scale * height, : self.scale * width]

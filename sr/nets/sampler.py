@@ -24,36 +24,44 @@ def warp(features: Tensor, offsets: Tensor, keep: bool = False) -> Tensor:
         from sr.nets.sampler_cuda import fused_warp
 
         return fused_warp(features, offsets, keep)
-    offsets = torch.cat([torch.zeros_like(offsets[:, :2]), offsets], 1) if keep else offsets
-    return _mix(features, *_corners(offsets))
+    if keep:
+        offsets = torch.cat([torch.zeros_like(offsets[:, :2]), offsets], 1)
+    indices, weights = _corners(offsets)
+    return _weighted_sums(features, indices, weights)
 
 
 def _corners(offsets: Tensor) -> tuple[list[Tensor], list[Tensor]]:
-    """Each sample's four pixels in the framed features, and their weights: all (N, K, H, W)."""
+    """Find the four pixels around each sample in the padded features, and their weights. All are (N, K, H, W)."""
     n, _, height, width = offsets.shape
     # Coordinates stay in float32: bfloat16 cannot count past 256.
     offsets = offsets.float().contiguous()
     columns, rows, pictures = (torch.arange(k, dtype=torch.int32, device=offsets.device) for k in (width, height, n))
+    # The padding is one pixel before and two after, so that all four corners of a clamped sample exist.
     x = (offsets[:, 0::2] + (columns + 1)).clamp(0, width + 1)
     y = (offsets[:, 1::2] + (rows[:, None] + 1)).clamp(0, height + 1)
-    left, top = x.detach().nan_to_num().floor_(), y.detach().nan_to_num().floor_()
-    right, below = x - left, y - top
+    left = x.detach().nan_to_num().floor_()
+    top = y.detach().nan_to_num().floor_()
     stride = width + 3
-    first = (top.int() + pictures.view(-1, 1, 1, 1) * (height + 3)) * stride + left.int()
+    top_left = (top.int() + pictures.view(-1, 1, 1, 1) * (height + 3)) * stride + left.int()
+    indices = [top_left, top_left + 1, top_left + stride, top_left + (stride + 1)]
+
+    right, below = x - left, y - top
     both = right * below
-    indices = [first, first + 1, first + stride, first + (stride + 1)]
-    return indices, [(1 - right) - (below - both), right - both, below - both, both]
+    weights = [(1 - right) - (below - both), right - both, below - both, both]
+    return indices, weights
 
 
-def _mix(features: Tensor, indices: list[Tensor], weights: list[Tensor]) -> Tensor:
-    """Weighted sums of pixels, by one lookup that writes the copies side by side, channels last."""
+def _weighted_sums(features: Tensor, indices: list[Tensor], weights: list[Tensor]) -> Tensor:
+    """Sum the corners in one lookup, which writes the copies side by side with channels last."""
     n, _, height, width = features.shape
-    # A frame of zeros, on which every sample from outside lands.
+    # Every sample from outside the picture lands on this border of zeros.
     table = F.pad(features, (1, 2, 1, 2)).permute(0, 2, 3, 1).contiguous().flatten(0, 2)
     # embedding_bag has no gradient for weights narrower than float32.
     dtype = torch.float32 if weights[0].requires_grad else table.dtype
-    rows, shares = (
-        torch.stack(part, 2).flatten(1, 2).permute(0, 2, 3, 1).reshape(-1, len(part)) for part in (indices, weights)
-    )
-    samples = mix_rows(table.to(dtype), rows, shares.to(dtype))
+    samples = mix_rows(table.to(dtype), _row_per_sample(indices), _row_per_sample(weights).to(dtype))
     return samples.to(features.dtype).view(n, height, width, -1).permute(0, 3, 1, 2)
+
+
+def _row_per_sample(corners: list[Tensor]) -> Tensor:
+    """Turn four tensors (N, K, H, W) into one (N × H × W × K, 4)."""
+    return torch.stack(corners, 2).flatten(1, 2).permute(0, 2, 3, 1).reshape(-1, len(corners))

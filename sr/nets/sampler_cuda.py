@@ -7,7 +7,7 @@ import triton
 import triton.language as tl
 from torch import Tensor
 
-PIXELS_A_PROGRAM = 16
+PIXELS_PER_PROGRAM = 16
 
 
 @triton.jit
@@ -57,12 +57,13 @@ def _kernel(  # type: ignore[no-untyped-def]  # Triton reads annotations as the 
 
 
 def _launch(features: Tensor, offsets: Tensor, samples: Tensor, keep: bool, *grads: Tensor) -> None:
+    """Run the kernel on tensors (N, H, W, C): backward if the two `grads` are given, and forward otherwise."""
     n, height, width, channels = features.shape
     pixels = n * height * width
     with torch.cuda.device_of(features):
-        _kernel[(triton.cdiv(pixels, PIXELS_A_PROGRAM),)](
+        _kernel[(triton.cdiv(pixels, PIXELS_PER_PROGRAM),)](
             features.contiguous(), offsets.contiguous(), samples, *(grads or (samples, samples)), pixels, height, width,
-            offsets.shape[-1] // 2, int(keep), channels, triton.next_power_of_2(channels), PIXELS_A_PROGRAM,
+            offsets.shape[-1] // 2, int(keep), channels, triton.next_power_of_2(channels), PIXELS_PER_PROGRAM,
             bool(grads),
         )  # fmt: skip
 
@@ -89,7 +90,7 @@ def _backward(features: Tensor, offsets: Tensor, grad: Tensor, keep: bool) -> tu
     return grads
 
 
-def _remember(ctx: Any, inputs: tuple[Tensor, Tensor, bool], output: Tensor) -> None:
+def _save_for_backward(ctx: Any, inputs: tuple[Tensor, Tensor, bool], output: Tensor) -> None:
     features, offsets, ctx.keep = inputs
     ctx.save_for_backward(features, offsets)
 
@@ -104,9 +105,11 @@ def _gradients(ctx: Any, grad: Tensor) -> tuple[Tensor, Tensor, None]:
 
 _forward.register_fake(_empty_samples)
 _backward.register_fake(_zero_grads)
-_forward.register_autograd(_gradients, setup_context=_remember)
+_forward.register_autograd(_gradients, setup_context=_save_for_backward)
 
 
 def fused_warp(features: Tensor, offsets: Tensor, keep: bool) -> Tensor:
-    features, offsets = (part.permute(0, 2, 3, 1).contiguous() for part in (features, offsets.float()))
+    """Do what `sampler.warp` does, on CUDA."""
+    features = features.permute(0, 2, 3, 1).contiguous()
+    offsets = offsets.float().permute(0, 2, 3, 1).contiguous()
     return _forward(features, offsets, keep).permute(0, 3, 1, 2)

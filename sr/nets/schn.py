@@ -3,6 +3,7 @@
 import math
 from collections.abc import Collection, Hashable, Iterator, Mapping
 from dataclasses import dataclass
+from itertools import product
 from typing import Literal, NamedTuple
 
 import torch
@@ -15,12 +16,12 @@ from sr.nets.network import Network
 from sr.nets.sampler import warp
 
 SMALLEST_SIDE = 6  # training never shows a pixel two opposite borders, and a thinner picture would change colour
+FAST_SHARE = 5 / 8  # of the modules, which `--fast` runs
 
 Switches = frozenset[tuple[int, int]]
-"""Hallucination outputs, each as (module, map), counted from 0."""
+"""The warped copies to set to zero, each as (module, map), counted from 0."""
 Strengths = Mapping[tuple[int, int], float]
-"""Of the warp, for those outputs whose strength is not 1."""
-FAST_SHARE = 5 / 8  # of the modules
+"""The strength of the warp for each (module, map) whose strength is not 1."""
 
 
 @dataclass(frozen=True)
@@ -33,17 +34,40 @@ class SCHNSettings:
     reuse: bool = False  # ours: the offset branches' hidden features also feed the module's output
 
     def __post_init__(self) -> None:
-        for name, low, high in (("scale", 1, 8), ("modules", 0, 12), ("maps", 0, 3), ("width", 1, 256)):
-            check_range(name, getattr(self, name), low, high, whole=True)
+        check_range("scale", self.scale, 1, 8, whole=True)
+        check_range("modules", self.modules, 0, 12, whole=True)
+        check_range("maps", self.maps, 0, 3, whole=True)
+        check_range("width", self.width, 1, 256, whole=True)
         if self.head not in ("folded", "paper"):
             raise SettingError(f"head must be folded or paper, not {self.head!r}")
 
 
-class Step(NamedTuple):
+class ModuleOutput(NamedTuple):
     """What a module makes: features (N, C, H, W), and its maps (N, 2·maps, H, W) of (dx, dy) in input pixels."""
 
     features: Tensor
     offsets: Tensor
+
+
+class OffsetConv(nn.Conv2d):
+    """A 3 × 3 convolution with one group for each branch, which gives that branch's dx and dy in float32."""
+
+    bias: Tensor
+
+    def __init__(self, width: int, maps: int) -> None:
+        super().__init__(maps * width, 2 * maps, 3, padding=1, groups=maps)
+
+    def forward(self, hidden: Tensor) -> Tensor:
+        # This equals `super().forward`, but a grouped convolution with so few outputs is slow on every device. So it
+        # runs as a dense 3 × 1 convolution that has each of the kernel's three columns as outputs of its own, and three
+        # shifted sums finish it.
+        outputs = self.out_channels
+        group_of_output = torch.eye(self.groups, device=self.weight.device).repeat_interleave(2, 0)
+        dense = torch.einsum("oiyx,og->xogiy", self.weight, group_of_output).reshape(3 * outputs, -1, 3, 1)
+        filler = dense.new_zeros(-len(dense) % 8, *dense.shape[1:])  # the fast kernels need a multiple of 8 outputs
+        columns = F.conv2d(hidden, torch.cat([dense, filler]), padding=1)
+        left, middle, right = columns[:, : 3 * outputs].contiguous().float().chunk(3, 1)
+        return left[..., :-2] + middle[..., 1:-1] + right[..., 2:] + self.bias[:, None, None]
 
 
 class SCHModule(nn.Module):
@@ -59,39 +83,31 @@ class SCHModule(nn.Module):
         self.fuse.bias = nn.Parameter(torch.full((width,), 0.02))
         if self.maps:
             self.hidden = conv(width, self.maps * width)
-            self.offsets = zeroed(conv(self.maps * width, 2 * self.maps, groups=self.maps))
+            self.offsets = zeroed(OffsetConv(width, self.maps))
             angles = 0.4 + 2.0 * index + torch.arange(self.maps) * 2 * math.pi / self.maps
             self.offsets.bias = nn.Parameter(0.5 * torch.stack([angles.cos(), angles.sin()], 1).flatten())
 
-    def hallucinate(self, hidden: Tensor) -> Tensor:
-        """The hallucination maps: `offsets` of the branches' hidden features."""
-        # A narrow grouped convolution is slow everywhere. This dense one has the three columns of each kernel as
-        # outputs of their own, which fills lanes that would idle, and three shifted sums finish it.
-        weight, outputs = self.offsets.weight, 2 * self.maps
-        branch = torch.eye(self.maps, device=weight.device).repeat_interleave(2, 0)
-        dense = torch.einsum("oiyx,ob->xobiy", weight, branch).reshape(3 * outputs, -1, 3, 1)
-        columns = F.conv2d(hidden, torch.cat([dense, dense.new_zeros(-len(dense) % 8, *dense.shape[1:])]), padding=1)
-        left, middle, right = columns[:, : 3 * outputs].contiguous().float().chunk(3, 1)
-        assert self.offsets.bias is not None
-        return bounded(left[..., :-2] + middle[..., 1:-1] + right[..., 2:] + self.offsets.bias[:, None, None])
-
-    def forward(self, x: Tensor, off: Collection[int] = (), strengths: Mapping[int, float] | None = None) -> Step:
-        """Eq. 7. The warped copies numbered in `off` count as zero.
+    def forward(self, x: Tensor, off: Collection[int] = (), strengths: Mapping[int, float] | None = None) -> ModuleOutput:
+        """Warp the features by each map, and fuse the copies (Eq. 7). The copies numbered in `off` count as zero.
 
         A map with a strength becomes its median plus that multiple of the rest. At 0 it is one shift for all pixels.
         """
         if not self.maps:
-            return Step(activate(self.fuse(x)), x[:, :0].float())
+            return ModuleOutput(activate(self.fuse(x)), x[:, :0].float())
         hidden = activate(self.hidden(x))
-        offsets = self.hallucinate(hidden)
+        offsets = bounded(self.offsets(hidden))
         for index, strength in (strengths or {}).items():
             field = offsets[:, 2 * index : 2 * index + 2]
-            field.lerp_(field.flatten(2).median(2).values[..., None, None], 1 - strength)
+            median = field.detach().flatten(2).median(2).values[..., None, None]
+            offsets = offsets.slice_scatter(field.lerp(median, 1 - strength), 1, 2 * index, 2 * index + 2)
         copies = warp(x, offsets, keep=True)
+        width = x.shape[1]
         for index in off:
-            copies.unflatten(1, (1 + self.maps, -1))[:, 1 + index] = 0
+            copies[:, (1 + index) * width : (2 + index) * width] = 0
         fused = self.fuse(copies)
-        return Step(activate(fused if self.reuse is None else fused.add_(self.reuse(hidden))), offsets)
+        if self.reuse is not None:
+            fused += self.reuse(hidden)
+        return ModuleOutput(activate(fused), offsets)
 
 
 class FoldedHead(nn.Module):
@@ -120,7 +136,7 @@ class PaperHead(nn.Module):
 
     @torch.no_grad()
     def folded(self) -> FoldedHead:
-        """The head that gives the same result, but for the outermost pixel."""
+        """Build the folded head that gives the same result everywhere but in the outermost pixel."""
         width, scale = self.expand.in_channels, self.scale
         # One impulse a channel, and a blank for the bias, with enough margin that the border plays no part.
         impulses = F.pad(torch.eye(width + 1, width)[..., None, None], (3, 3, 3, 3)).to(self.expand.weight)
@@ -136,7 +152,6 @@ class SCHN(Network):
 
     def __init__(self, settings: SCHNSettings) -> None:
         super().__init__(settings)
-        self.maps = (settings.modules, settings.maps) if settings.modules and settings.maps else None
         self.early_stop = math.ceil(FAST_SHARE * settings.modules)
         # Measured, not the theoretical reach of six pixels a module: most offsets are under one pixel.
         self.context = max(8, 2 * settings.modules)
@@ -147,13 +162,21 @@ class SCHN(Network):
 
     @property
     def switches(self) -> dict[str, frozenset[Hashable]]:
-        """`2` is the second output of every module, and `3.1` the first of the third."""
-        modules, maps = map(range, self.maps or (0, 0))
-        columns: dict[str, frozenset[Hashable]] = {f"{k + 1}": frozenset((m, k) for m in modules) for k in maps}
-        return columns | {f"{m + 1}.{k + 1}": frozenset({(m, k)}) for m in modules for k in maps}
+        """Name the warped copies: `2` is the second of every module, and `3.1` is the first of module 3."""
+        switches: dict[str, frozenset[Hashable]] = {}
+        for index in sorted({index for _, index in self.all_maps}):
+            switches[f"{index + 1}"] = frozenset(pair for pair in self.all_maps if pair[1] == index)
+        for module, index in self.all_maps:
+            switches[f"{module + 1}.{index + 1}"] = frozenset({(module, index)})
+        return switches
+
+    @property
+    def all_maps(self) -> list[tuple[int, int]]:
+        """Every hallucination map, as (module, map) counted from 0."""
+        return list(product(range(self.settings.modules), range(self.settings.maps)))
 
     def embed(self, image: Tensor) -> Tensor:
-        """The features that enter the first module."""
+        """Compute the features that enter the first module."""
         return self.stem((image - 0.5).contiguous(memory_format=torch.channels_last))
 
     def steps(
@@ -163,25 +186,28 @@ class SCHN(Network):
         start: int = 0,
         stop: int | None = None,
         strengths: Strengths | None = None,
-    ) -> Iterator[Step]:
+    ) -> Iterator[ModuleOutput]:
         """Run modules `start` to `stop` − 1 on the `features` that enter the first of them."""
         for index in range(len(self.stages))[start:stop]:
-            own = {output: strength for (module, output), strength in (strengths or {}).items() if module == index}
-            step = self.stages[index](features, [output for module, output in off if module == index], own)
-            features = step.features
-            yield step
+            own_off = [number for module, number in off if module == index]
+            own_strengths = {number: value for (module, number), value in (strengths or {}).items() if module == index}
+            output = self.stages[index](features, own_off, own_strengths)
+            features = output.features
+            yield output
 
     def render(self, image: Tensor, features: Tensor, head: int = -1) -> Tensor:
-        """The result that a head makes of its module's features. In ours, a head adds to the bicubic enlargement."""
+        """Draw the result from a module's features. Unlike the paper's, our heads add to the bicubic enlargement."""
         return enlarge(image, self.scale).add_(self.heads[head](features))
 
-    def forward(self, image: Tensor, off: Switches = frozenset(), stop: int | None = None) -> Tensor:
-        """Enlarge `image` (N, 3, H, W) with the outputs in `off` switched off, through the first `stop` modules."""
+    def forward(
+        self, image: Tensor, off: Switches = frozenset(), stop: int | None = None, strengths: Strengths | None = None
+    ) -> Tensor:
+        """Enlarge `image` (N, 3, H, W) through the first `stop` modules, with the copies in `off` set to zero."""
         if min(image.shape[2:]) < SMALLEST_SIDE:
             margin = SMALLEST_SIDE * self.scale
-            framed = F.pad(image, [SMALLEST_SIDE] * 4, mode="replicate")
-            return self(framed, off, stop)[..., margin:-margin, margin:-margin]
+            padded = F.pad(image, [SMALLEST_SIDE] * 4, mode="replicate")
+            return self(padded, off, stop, strengths)[..., margin:-margin, margin:-margin]
         features = self.embed(image)
-        for step in self.steps(features, off, stop=stop):
-            features = step.features
+        for output in self.steps(features, off, stop=stop, strengths=strengths):
+            features = output.features
         return self.render(image, features, -1 if stop is None else stop - 1)

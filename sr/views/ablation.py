@@ -1,43 +1,69 @@
-"""SCHN with hallucination outputs switched off, or their maps frozen."""
+"""SCHN with warped copies switched off, or their maps frozen."""
 
 from collections.abc import Mapping
 
 import numpy as np
-from matplotlib.colors import Normalize
+from matplotlib.colors import Normalize, PowerNorm
 
-from sr.analysis.ablation import Costs
-from sr.views.compare import scored
-from sr.views.figure import Bar, Figure, Gallery, Heat
+from sr.analysis.ablation import MapCosts
+from sr.analysis.sample import Result, Sample
+from sr.views.compare import scored_images
+from sr.views.figure import ColourBar, Figure, Gallery, HeatTable, Settings
 
+# Both tables share one scale, so that a darker cell always means a larger change.
+LOSS_BAR = ColourBar(PowerNorm(0.5, 0, 9, clip=True), "dB of PSNR lost", "Reds", marks=(0, 1, 4, 9))
+CHANGE_BAR = ColourBar(Normalize(15, 65, clip=True), "dB of PSNR against the intact result", "Reds_r")
 WHY_THEY_DIFFER = (
-    "Off costs far more than frozen because zeros are an input that the network never saw; "
-    "frozen takes away only what the map learned to follow."
+    "Switching off costs far more than freezing, because zeros are an input that the network never saw. "
+    "Freezing takes away only what the map learned to follow."
 )
 
 
-def cases_figure(results: Mapping[str, np.ndarray], truth: np.ndarray | None) -> Figure:
-    """`results` by the name of their case, the intact one first."""
-    images = scored(results, next(iter(results.values())) if truth is None else truth)
-    against = "the intact result, as there is no truth" if truth is None else "the truth"
-    caption = f"The same output is set to zero in every module, with no retraining. PSNR is on RGB, against {against}."
-    title = "Without the hallucination outputs (the paper's Figure 6)"
-    return Figure("ablation", title, [Gallery(images, max(4, len(images)))], caption)
+def cases_figure(sample: Sample, results: Mapping[str, Result]) -> Figure:
+    """Show the paper's cases. `results` are by the name of their case, the intact one first."""
+    intact = next(iter(results.values()))
+    reference = intact.pixels if sample.truth is None else sample.truth
+    images = scored_images({case: result.pixels for case, result in results.items()}, reference)
+    against = "the intact result, as there is no truth" if sample.truth is None else "the truth"
+    return Figure(
+        "ablation",
+        f"{intact.label} without its warped copies (the paper's Figure 6)",
+        [Gallery(images, max(4, len(images)))],
+        f"The same copy is set to zero in every module, with no retraining. PSNR is on RGB, against {against}.",
+        [intact.description],
+    )
 
 
-def costs_figure(costs: Costs, frozen: bool = False) -> Figure:
+def costs_figure(costs: MapCosts) -> Figure:
     if costs.intact is None:
-        values = np.minimum(costs.psnrs.T, 99)
-        bar = Bar(Normalize(np.floor(values.min()), np.floor(values.max()) + 1), "dB of PSNR against intact", "Reds_r")
+        values, bar = np.minimum(costs.psnrs.T, 99), CHANGE_BAR
         caption = "There is no truth, so each cell compares with the intact result. Darker means a larger change."
     else:
-        values = costs.intact - costs.psnrs.T
-        top = max(0.1, np.ceil(10 * values.max()) / 10) if frozen else max(1, np.ceil(values.max()))
-        bar, caption = Bar(Normalize(0, top), "dB of PSNR lost", "Reds"), f"Intact, the PSNR is {costs.intact:.2f} dB."
-        caption += " Below zero, the change helps." * bool(values.min() < -0.005)
-    rows, columns = ([str(number + 1) for number in range(count)] for count in values.shape)
-    heat = Heat(
-        values, bar, [f"Map {row}" for row in rows], columns, "Module", 1 + (frozen and costs.intact is not None)
+        values, bar = min(costs.intact, 99) - np.minimum(costs.psnrs.T, 99), LOSS_BAR
+        caption = f"Intact, the PSNR is {min(costs.intact, 99):.2f} dB."
+        if values.min() < -0.005:
+            caption += " Below zero, the change helps."
+
+    maps, modules = values.shape
+    picks: dict[tuple[int, int], Settings] = {}
+    for index, module in np.ndindex(values.shape):
+        if costs.frozen:
+            picks[index, module] = {"view": "maps", "module": module, "map": index}
+        else:
+            picks[index, module] = {"off": f"{module + 1}.{index + 1}", "warp": 1}
+    table = HeatTable(
+        values,
+        bar,
+        rows=[f"Map {index + 1}" for index in range(maps)],
+        columns=[str(module + 1) for module in range(modules)],
+        corner="Module",
+        names=[[f"Map {module + 1}.{index + 1}" for module in range(modules)] for index in range(maps)],
+        digits=2 if costs.frozen and costs.intact is not None else 1,
+        picks=picks,
     )
-    if frozen:
-        return Figure("frozen", "Each map frozen at its median", [heat], f"{caption} {WHY_THEY_DIFFER}")
-    return Figure("costs", "Each output switched off", [heat], caption)
+    name, sources = costs.description.label, [costs.description]
+    if costs.frozen:
+        title = f"{name} with one map frozen at its median"
+        return Figure("frozen", title, [table], f"{caption} {WHY_THEY_DIFFER}", sources, hint="Click a cell to see its map.")
+    title = f"{name} with one map switched off"
+    return Figure("costs", title, [table], caption, sources, hint="Click a cell to switch that map off.")

@@ -1,152 +1,225 @@
-"""The degradation and both networks, step by step, with what each step makes of a study. Our own drawing of them."""
+"""The lesson's figures: the degradation and both networks, step by step, on a close-up. The drawings are our own."""
 
-from collections.abc import Mapping
 from dataclasses import replace
-from typing import cast
 
 import numpy as np
 
-from sr.analysis.inspection import Inside, Inspection, interior
-from sr.analysis.scores import psnr
-from sr.analysis.study import Study, luma_difference
-from sr.files import Picture
+from sr.analysis.attribution import detailed_spot
+from sr.analysis.inspection import MapSet, WarpedChannel, interior
+from sr.analysis.layers import Activations
+from sr.analysis.region import box_around
+from sr.analysis.sample import Result, Sample, luma_difference
+from sr.analysis.spectra import Branches, basis_pattern, dct_channels
+from sr.files.pixels import size_of
+from sr.imaging.dct import BLOCK
 from sr.imaging.degrade import blur
 from sr.imaging.pixels import to_pixels, to_tensor
-from sr.inference.degrade import Degradation
-from sr.models import Model
-from sr.nets import FreqNet
-from sr.views.figure import Bar, Figure, Flow, Image, Step, symmetric
-from sr.views.frequencies import BRANCH_NAMES, mosaic_image
-from sr.views.maps import Colouring, Maps, feature_bar
-from sr.views.previews import reduced
+from sr.inference.description import Box
+from sr.views.compare import psnr_text
+from sr.views.figure import Card, Cards, ColourBar, Figure, Gallery, Image, symmetric_norm
+from sr.views.frequencies import mosaic_image, pattern_pixels
+from sr.views.maps import Colouring, MapPainter, feature_bar, map_name
+from sr.words import counted, size_text
 
-CLOSE_UP = 48  # input pixels: few enough that a thumbnail shows each
-
-
-def close_up(pixels: np.ndarray, study: Study, label: str = "") -> Image:
-    """The same place in the input or in a picture of the result's size: the middle, and a little above."""
-    (height, width), factor = study.low.shape[:2], len(pixels) // len(study.low)
-    top, left = max(0, height - CLOSE_UP) // 4 * factor, max(0, width - CLOSE_UP) // 2 * factor
-    return Image(label, pixels[top : top + CLOSE_UP * factor, left : left + CLOSE_UP * factor])
+CLOSE_UP_SIDE = 32  # input pixels: few enough that a thumbnail shows each one
+PATTERNS_PER_SIDE = 8
+PATTERN_COUNTS = 1, 4, 16, 64
 
 
-def thumbnail(pixels: np.ndarray) -> Image:
-    return Image("", reduced(Picture((pixels,)), 256).frames[0])
+def close_up(sample: Sample) -> Box:
+    """Choose the detailed part of the input that all of the lesson's figures show."""
+    x, y = detailed_spot(sample)
+    return box_around(x // sample.scale, y // sample.scale, CLOSE_UP_SIDE, size_of(sample.low))
 
 
-def problem_figure(study: Study, degradation: Degradation | None, seed: int) -> Figure:
-    size = "{1} × {0} pixels".format(*study.low.shape)
-    last = Step(
-        "Input", [close_up(study.low, study)], f"All that the network gets: {size}.", {"view": "compare"}, "Compare"
-    )
-    if degradation is None or study.truth is None:
-        return Figure(
-            "problem", "A real input", [Flow([last])], "It is already small: its truth and damage are unknown."
-        )
-    d = degradation
-    shrunk, noisy = (
-        stage(study.truth, seed).frames[0] for stage in (replace(d, noise=0, jpeg=None), replace(d, jpeg=None))
-    )
-    stages = [
-        ("Truth", study.truth, "The sharp original."),
-        (
-            "Blur",
-            to_pixels(blur(to_tensor(study.truth), d.kernel())),
-            f"A soft lens or a shaking hand: σ {d.sigma_x:g} × {d.sigma_y:g}.",
-        ),
-        ("Shrink", shrunk, f"One pixel for every {d.scale**2}, by {d.shrink} shrinking."),
-        ("Noise", noisy, f"The sensor's grain: {f'{d.noise:g} grey levels' if d.noise else 'none now'}."),
-        ("JPEG", study.low, f"Compression: {f'quality {d.jpeg}' if d.jpeg else 'none now'}."),
-    ]
-    steps = [Step(title, [close_up(pixels, study)], note) for title, pixels, note in stages]
-    steps[1] = replace(steps[1], pick={"view": "robustness", "sweep": "sigma"}, invitation="Vary it")
-    steps[3] = replace(steps[3], pick={"view": "robustness", "sweep": "noise"}, invitation="Vary it")
-    steps[4] = replace(steps[4], pick={"view": "robustness", "sweep": "jpeg"}, invitation="Vary it")
-    return Figure("problem", "From the truth to the input", [Flow([*steps, last])], "A close-up of the region.")
+def _large(box: Box, scale: int) -> tuple[slice, slice]:
+    """Return the rows and columns of the same place in a picture that is `scale` times as large."""
+    return Box(*(edge * scale for edge in box)).slices
 
 
-def schn_figure(name: str, study: Study, seen: Inspection, warp: float) -> Figure:
-    maps, (modules, outputs) = Maps(seen.offsets, Colouring()), seen.offsets.shape[:2]
-    steps = [Step("Input", [close_up(study.low, study)], "A convolution and a residual block turn it into features.")]
-    for index, result in enumerate(seen.results):
-        images = [maps.image(index, output, switch=f"{index + 1}.{output + 1}") for output in range(outputs)]
-        score = "" if study.truth is None else f"Its result: {psnr(result.frames[0], study.truth):.2f} dB"
-        steps.append(
-            Step(f"Module {index + 1}", [*images, close_up(result.frames[0], study)], score, {"module": index}, "Open")
-        )
-    note = f"Bicubic, plus the detail that module {modules}'s head draws."
-    steps.append(Step("Result", [close_up(seen.results[-1].frames[0], study)], note, {"view": "ablation"}, "Ablation"))
-    caption = (
-        "Each module shows its maps of shifts, where hue is the direction, and the result so far. "
-        "Click a map to switch its copy off." + f" The strength of the warp is {warp:g}." * (warp != 1)
-    )
+def problem_figure(sample: Sample, box: Box, shrunk: np.ndarray | None, noisy: np.ndarray | None) -> Figure:
+    """Show each step that damages the truth. `shrunk` and `noisy` are the input before its noise and before JPEG."""
+    degradation = sample.description.degradation
+    described = sample.cropped(box).description
+    if degradation is None or sample.truth is None or shrunk is None or noisy is None:
+        card = Card("Input", [Image("", sample.low[box.slices])], "This is all that the network gets.")
+        caption = "This picture is already small, so its truth and its damage are unknown."
+        return Figure("problem", "A real input", [Cards([card])], caption, input=described)
+
+    large = _large(box, sample.scale)
+    cards = [Card("Truth", [Image("", sample.truth[large])], "The sharp original.")]
+
+    def add_step(title: str, pixels: np.ndarray, note: str, sweep: str = "") -> None:
+        pick = {"view": "robustness", "sweep": sweep} if sweep else None
+        cards.append(Card(title, [Image("", pixels)], note, pick, "Vary it"))
+
+    if degradation.blurs:
+        blurred = to_pixels(blur(to_tensor(sample.truth), degradation.kernel()))
+        widths = f"{degradation.sigma_x:g} × {degradation.sigma_y:g}"
+        add_step("Blur", blurred[large], f"A soft lens or a shaking hand, of width σ = {widths} pixels.", "sigma")
+    add_step("Shrink", shrunk[box.slices], f"One pixel is left of every {degradation.scale**2}.")
+    if degradation.noise:
+        add_step("Noise", noisy[box.slices], f"The sensor's grain, of {degradation.noise:g} grey levels.", "noise")
+    if degradation.jpeg:
+        add_step("JPEG", sample.low[box.slices], f"Compression, at quality {degradation.jpeg}.", "jpeg")
+    cards[-1] = replace(cards[-1], note=f"{cards[-1].note} This is the input: all that the network gets.")
+    caption = f"A close-up of {size_text((box.width, box.height))} input pixels. Steps that are set to none are left out."
+    return Figure("problem", "From the truth to the input", [Cards(cards)], caption, input=described)
+
+
+def features_figure(sample: Sample, box: Box, activations: Activations) -> Figure:
+    """Show a few features beside the input. `activations` are of the close-up."""
+    images = [Image("The input", sample.low[box.slices])]
+    for number, plane in list(activations.channels.items())[:3]:
+        images.append(Image.painted(f"Feature {number + 1}", plane, feature_bar(plane)))
     return Figure(
-        "schn", f"{name}: {modules} modules, each with {outputs} map{'s' * (outputs > 1)}", [Flow(steps)], caption
+        "features",
+        f"Three of the {activations.count} features that {activations.description.label} starts from",
+        [Gallery(images, 4)],
+        "White is a high number, and black is a low one.",
+        [activations.description],
     )
 
 
-def module_figure(index: int, seen: Inspection, inside: Inside) -> Figure:
-    maps, grey, count = Maps(seen.offsets, Colouring()), feature_bar(inside.entering), len(inside.copies)
-    signed = Bar(symmetric(interior(inside.copies - inside.entering)), "change in activation")
-    steps = [
-        Step(
-            "Features", [Image.of("", inside.entering, grey)], f"Channel {inside.channel + 1}, of the many that enter."
-        ),
-        Step(
-            "Offset branches",
-            [maps.image(index, output, switch=f"{index + 1}.{output + 1}") for output in range(count)],
-            "Each has two convolutions, which predict a shift for every pixel.",
-            {"view": "maps", "module": index},
+def warp_figure(sample: Sample, box: Box, maps: MapSet, warped: WarpedChannel, index: int) -> Figure:
+    """Show one hallucination map at work on one feature."""
+    painter = MapPainter(maps, Colouring(shared=False))
+    module, window = warped.module, box.slices
+    before, after = warped.entering[window], warped.copies[index][window]
+    grey = feature_bar(before)
+    signed = ColourBar(symmetric_norm(interior(after - before)), "change in activation")
+    arrows = painter.arrows(module, index, sample.low, window)
+    median = painter.median_text(module, index)
+    cards = [
+        Card("A feature", [Image.painted("", before, grey)], f"Feature {warped.channel + 1}, as it enters the module."),
+        Card("The map, as arrows", [replace(arrows, label="")], f"Each pixel gets a shift. {arrows.label}."),
+        Card(
+            "The same, as colours",
+            [painter.colours(module, index, "", window)],
+            "The wheel below gives each direction a colour.",
+            {"view": "maps", "module": module, "map": index},
             "Study the maps",
         ),
-        Step(
-            "Warp",
-            [Image.of(f"{index + 1}.{k + 1}", copy - inside.entering, signed) for k, copy in enumerate(inside.copies)],
-            "Each map makes a shifted copy. Red and blue show where it differs.",
-            {"view": "ablation"},
-            "What is it worth?",
-        ),
-        Step(
-            "Fusion",
-            [Image.of("", inside.fused, feature_bar(inside.fused))],
-            "A convolution joins the original and its copies.",
-        ),
+        Card("The warped copy", [Image.painted("", after, grey)], "Each pixel has fetched the value at its shift."),
+        Card("What changed", [Image.painted("", after - before, signed)], "Red is now higher, and blue is lower."),
     ]
-    caption = "The fused features go on to the next module, and to a head that draws this module's result."
-    return Figure(f"module-{index + 1}", f"Inside module {index + 1}", [Flow(steps)], caption)
+    return Figure(
+        f"map-{map_name(module, index)}-at-work",
+        f"Hallucination map {map_name(module, index)} of {maps.description.label} at work",
+        [Cards(cards, key=painter.wheel(painter.radii[module, index]))],
+        f"All pixels also share the median shift, of {median} pixels to the right and down. The arrows and colours show "
+        "only how each pixel differs from that.",
+        [maps.description],
+        sample.cropped(box).description,
+    )
 
 
-def freqnet_figure(
-    model: Model, study: Study, bicubic: np.ndarray, result: np.ndarray, planes: Mapping[str, np.ndarray]
-) -> Figure:
-    net, studied = cast(FreqNet, model.net), {"view": "frequencies"}
-    region, weights = net.settings.region, net.weights()
-    bar = Bar(symmetric(*planes.values()), "grey levels of luma")
-    branches = [Image.of(BRANCH_NAMES[name].split()[0], plane, bar) for name, plane in planes.items()]
-    formula = " + ".join(f"{weight:g} × {name}" for name, weight in weights.items())
-    steps = [
-        Step("Bicubic", [thumbnail(bicubic)], "The input at full size, and still soft."),
-        Step(
-            "Block DCT",
-            [mosaic_image("", bicubic)[0]],
-            "Each cell maps one wave over the picture. Most are nearly empty.",
-            studied | {"mosaic": "input"},
-            "Open the channels",
+def schn_figure(sample: Sample, box: Box, maps: MapSet, off: frozenset[tuple[int, int]]) -> Figure:
+    """Show SCHN's modules in a row. `off` are the maps whose copies were switched off."""
+    painter = MapPainter(maps, Colouring())
+    modules, count = maps.offsets.shape[:2]
+    cards = [Card("Input", [Image("", sample.low[box.slices])], "Its features enter the first module.")]
+    for module, pixels in enumerate(maps.results):
+        images = []
+        for index in range(count):
+            name = map_name(module, index)
+            images.append(painter.colours(module, index, name, box.slices, switch=name, is_off=(module, index) in off))
+        note = "" if sample.truth is None else f"Its result so far: {psnr_text(pixels, sample.truth)}"
+        cards.append(Card(f"Module {module + 1}", images, note, {"module": module, "map": 0}, "See it work"))
+    result = Image("", maps.results[-1][_large(box, sample.scale)])
+    cards.append(Card("Result", [result], f"Drawn from module {modules}'s features."))
+    caption = "The maps are of the same close-up."
+    if sample.truth is not None:
+        caption += " The scores are the PSNR of the whole region."
+    return Figure(
+        "schn",
+        f"{maps.description.label}: {counted(modules, 'module')}, each with {counted(count, 'map')}",
+        [Cards(cards)],
+        caption,
+        [maps.description],
+        hint="Click a map to switch its copy off, and watch the scores.",
+    )
+
+
+def patterns_figure() -> Figure:
+    """Show the lowest cosine patterns in their table."""
+    gap = 4
+    rows = [
+        np.hstack([np.pad(pattern_pixels(u, v), [(0, gap), (0, gap), (0, 0)]) for v in range(PATTERNS_PER_SIDE)])
+        for u in range(PATTERNS_PER_SIDE)
+    ]
+    image = Image(f"v = 0 to {PATTERNS_PER_SIDE - 1} to the right, and u downward", np.vstack(rows)[:-gap, :-gap])
+    return Figure(
+        "patterns",
+        f"The {PATTERNS_PER_SIDE**2} coarsest of the {BLOCK**2:,} cosine patterns",
+        [Gallery([image], 1)],
+        f"Each is {BLOCK} × {BLOCK} pixels. u counts half waves down the block, and v counts them across it.",
+    )
+
+
+def block_figure(sample: Sample, box: Box, name: str, pixels: np.ndarray) -> Figure:
+    """Build one block of a picture up from its strongest cosine patterns."""
+    x, y = (box.left + box.width // 2) * sample.scale, (box.top + box.height // 2) * sample.scale
+    place = box_around(x, y, BLOCK, size_of(pixels))
+    weights = dct_channels(pixels[place.slices])[:, :, 0, 0]
+    # The flat pattern comes first, since it gives the block's mean brightness.
+    strength = np.abs(weights)
+    strength[0, 0] = np.inf
+    order = [divmod(int(number), BLOCK) for number in np.argsort(-strength, axis=None, kind="stable")]
+
+    def sum_of(count: int) -> np.ndarray:
+        block = 127.5 + sum(weights[u, v] * basis_pattern(u, v) for u, v in order[:count])
+        return np.clip(block, 0, 255).round().astype(np.uint8)[..., None].repeat(3, 2)
+
+    strongest = [
+        Image(f"{weights[u, v]:+.0f} × (u {u}, v {v})".replace("-", "−"), pattern_pixels(u, v)) for u, v in order[:5]
+    ]
+    sums = [Image(f"The sum of {count}", sum_of(count)) for count in PATTERN_COUNTS]
+    sums.append(Image(f"All {BLOCK**2:,}: the block itself", sum_of(BLOCK**2)))
+    return Figure(
+        "block",
+        f"One block of {name}, built from its cosine patterns",
+        [Gallery(strongest, 5), Gallery(sums, 5)],
+        "Above are the block's strongest patterns, each with its weight. Below, more and more of them are added up.",
+        input=sample.description,
+    )
+
+
+def freqnet_figure(sample: Sample, box: Box, branches: Branches, start: Result, result: Result) -> Figure:
+    """Show FreqNet step by step. `start` is its result with both branches off."""
+    large = _large(box, sample.scale)
+    own_scale = _large(box, branches.description.native_scale or sample.scale)
+    planes = {branch: plane[own_scale] for branch, plane in branches.planes.items()}
+    bar = ColourBar(symmetric_norm(*planes.values()), "grey levels of luma")
+    formula = " + ".join(f"{weight:g} × {branch}" for branch, weight in branches.weights.items())
+    region = branches.region
+    cards = [
+        Card("Enlarge", [Image("", start.pixels[large])], "The input at full size, and still soft."),
+        Card(
+            "DCT",
+            [mosaic_image("", start.pixels[large])],
+            f"Its {BLOCK**2:,} DCT channels. All but the coarse ones, at the top left, are nearly empty.",
+            {"view": "frequencies", "mosaic_of": "input"},
+            "Open them",
         ),
-        Step(
+        Card(
             "Two branches",
-            branches,
-            "One reads the pixels, and one the DCT maps. Each predicts what is missing.",
-            studied,
-            "Study them",
+            [Image.painted(branch.title(), plane, bar) for branch, plane in planes.items()],
+            "One reads the pixels, and one reads the DCT channels. Each predicts what is missing.",
         ),
-        Step("Sum", [Image.of("", luma_difference(result, bicubic), bar)], f"{formula}."),
-        Step(
-            "Corrected maps",
-            [mosaic_image("", result)[0]],
-            f"The sum is added to the lowest {region} × {region} channels.",
+        Card(
+            "Sum",
+            [Image.painted("", luma_difference(result.pixels[large], start.pixels[large]), bar)],
+            f"{formula}, added to the lowest {region} × {region} DCT channels.",
         ),
-        Step("Inverse DCT", [thumbnail(result)], "Back to pixels. The colour stays bicubic's."),
+        Card("Inverse DCT", [Image("", result.pixels[large])], "Back to pixels. Only the brightness has changed."),
     ]
-    caption = "The branches and their sum are shown as pixels: red lightens, and blue darkens."
-    return Figure("freqnet", f"{model.title}: two branches on {region**2} channels", [Flow(steps)], caption)
+    return Figure(
+        "freqnet",
+        f"{result.label}, step by step",
+        [Cards(cards)],
+        f"The branches and their sum are shown as pixels: red lightens, and blue darkens. The weights of the sum and the "
+        f"{region} × {region} are our choices. The paper gives no weights, and we read it as using 10 × 10.",
+        [result.description],
+        sample.cropped(box).description,
+    )

@@ -6,95 +6,168 @@ from typing import Any
 import numpy as np
 from matplotlib.colors import Normalize
 
-from sr.analysis.inspection import Inside, Inspection, interior, typical_lengths, without_median
-from sr.analysis.study import Study
+from sr.analysis.inspection import MapSet, WarpedChannel, interior, median_shifts, typical_lengths
+from sr.analysis.sample import Sample
 from sr.errors import check_range
-from sr.views.compare import scored
-from sr.views.figure import Bar, Figure, Gallery, Image, Wheel, symmetric
-from sr.views.flow import flow_colours
+from sr.imaging.pixels import luma, to_tensor
+from sr.views.compare import psnr_text
+from sr.views.figure import SEQUENTIAL, ColourBar, Figure, Gallery, Image, Wheel, rounded, symmetric_norm
+from sr.views.wheel import shift_colours
 
-ARROWS = 22  # along the longer side
+ARROWS_PER_SIDE = 24
+EVERYWHERE = np.s_[:, :]
 
 
 @dataclass(frozen=True)
 class Colouring:
     gain: float = 1.0
-    centred: bool = True  # each map minus its median
-    shared: bool = True  # one scale for all maps
+    centred: bool = True  # whether each map's median shift is taken off
+    shared: bool = True  # whether all maps have one scale
 
     def __post_init__(self) -> None:
         check_range("gain", self.gain, 0.25, 8)
 
 
-class Maps:
-    """All of a model's maps (modules, maps, 2, H, W), ready to show."""
+class MapPainter:
+    """Draws a model's maps. The colours, arrows, wheel and readout all come from the one field in `fields`."""
 
-    def __init__(self, offsets: np.ndarray, colouring: Colouring) -> None:
-        self.offsets, self.colouring = offsets, colouring
-        self.shown = without_median(offsets) if colouring.centred else offsets
-        self.radii = typical_lengths(self.shown, colouring.shared) / colouring.gain  # the length of full colour
+    def __init__(self, maps: MapSet, colouring: Colouring) -> None:
+        self.colouring = colouring
+        self.medians = median_shifts(maps.offsets)
+        self.fields = maps.offsets - self.medians[..., None, None] if colouring.centred else maps.offsets
+        self.radii = typical_lengths(self.fields, colouring.shared) / colouring.gain  # the lengths of full colour
+        self.unit = "px from the median" if colouring.centred else "px"
 
-    def image(self, module: int, output: int, label: str = "", **more: Any) -> Image:
-        field, radius = self.shown[module, output], self.radii[module, output]
-        label = label or f"{module + 1}.{output + 1}" + ("" if self.colouring.shared else f", {radius:.2f} px")
-        unit = "px from the median" if self.colouring.centred else "px"
-        return Image(label, flow_colours(field, radius), np.moveaxis(field, 0, -1), unit, **more)
+    def median_text(self, module: int, index: int) -> str:
+        dx, dy = self.medians[module, index]
+        return f"({dx:+z.1f}, {dy:+z.1f})".replace("-", "−")
 
-    def key(self, radius: float | None) -> Wheel:
-        rim = "as labelled" if radius is None else f"{radius:.2f} input pixels"
-        remark = " Each map's median shift is taken off." * self.colouring.centred
-        return Wheel(
-            f"Hue is the direction of the shift. White is none, the rim is {rim}, and darker is beyond.{remark}"
-        )
+    def colours(self, module: int, index: int, label: str, window: Any = EVERYWHERE, **more: Any) -> Image:
+        """Show one map, or a window of it, by the colours of the wheel."""
+        field = self.fields[module, index][:, *window]
+        pixels = shift_colours(field, self.radii[module, index])
+        return Image(label, pixels, np.moveaxis(field, 0, -1), self.unit, **more)
+
+    def arrows(self, module: int, index: int, low: np.ndarray, window: Any = EVERYWHERE) -> Image:
+        """Show one map, or a window of it, as arrows over the input."""
+        field = self.fields[module, index][:, *window]
+        height, width = field.shape[1:]
+        spacing = max(1, round(max(height, width) / ARROWS_PER_SIDE))
+        longest = max(float(np.percentile(np.hypot(*interior(field)), 98)), 0.01)
+        stretch = rounded(1.2 * spacing / longest, 2)
+        rows = np.arange(min(spacing // 2, height - 1), height, spacing)
+        columns = np.arange(min(spacing // 2, width - 1), width, spacing)
+        ys, xs = np.meshgrid(rows, columns, indexing="ij")
+        arrows = np.stack([xs, ys, *field[:, ys, xs] * stretch], -1).reshape(-1, 4)
+        dimmed = (low[window] * 0.6).astype(np.uint8)
+        label = f"As arrows, {stretch:g} times their length"
+        return Image(label, dimmed, np.moveaxis(field, 0, -1), self.unit, arrows=arrows)
+
+    def wheel(self, radius: float | None) -> Wheel:
+        rim = "as each map's label says" if radius is None else f"{radius:.2f} input pixels"
+        text = f"Hue is the direction of the shift. White is no shift, the rim is {rim}, and darker is beyond."
+        if self.colouring.centred:
+            text += " Each map's median shift is taken off."
+        return Wheel(text)
 
 
-def maps_figure(offsets: np.ndarray, colouring: Colouring) -> Figure:
-    maps, (modules, outputs) = Maps(offsets, colouring), offsets.shape[:2]
-    images = [maps.image(m, k, pick={"module": m, "map": k}) for k in range(outputs) for m in range(modules)]
-    gallery = Gallery(images, modules, maps.key(maps.radii[0, 0] if colouring.shared else None))
-    title = "Hallucination maps: where each pixel fetches its features from"
-    return Figure("maps", title, [gallery], "Map 3.1 is the first of module 3.")
+def map_name(module: int, index: int) -> str:
+    return f"{module + 1}.{index + 1}"
 
 
-def map_figure(low: np.ndarray, offsets: np.ndarray, module: int, output: int, colouring: Colouring) -> Figure:
-    """One map large, beside the picture with its arrows. These are always the whole shifts, whatever the colouring."""
-    maps, field = Maps(offsets, colouring), offsets[module, output]
-    spacing = max(1, round(max(low.shape[:2]) / ARROWS))
-    stretch = float(f"{0.9 * spacing / typical_lengths(offsets, shared=False)[module, output]:.2g}")
-    ys, xs = np.meshgrid(*(np.arange(min(spacing // 2, n - 1), n, spacing) for n in low.shape[:2]), indexing="ij")
-    arrows = np.stack([xs, ys, *field[:, ys, xs] * stretch], -1).reshape(-1, 4)
-    label, dimmed = f"As arrows, {stretch:g} times their length", (low * 0.6).astype(np.uint8)
-    images = [
-        maps.image(module, output, "As colours", key=maps.key(maps.radii[module, output])),
-        Image(label, dimmed, np.moveaxis(field, 0, -1), "px", arrows=arrows),
-    ]
-    caption = "An arrow is the whole shift, from a pixel toward the place whose features it takes."
+def maps_figure(maps: MapSet, colouring: Colouring) -> Figure:
+    painter = MapPainter(maps, colouring)
+    modules, count = maps.offsets.shape[:2]
+    images = []
+    for index, module in np.ndindex(count, modules):
+        label = f"{map_name(module, index)} {painter.median_text(module, index)}"
+        if not colouring.shared:
+            label += f", rim {painter.radii[module, index]:.2f}"
+        images.append(painter.colours(module, index, label, pick={"module": module, "map": index}))
     return Figure(
-        f"map-{module + 1}.{output + 1}", f"Module {module + 1}, map {output + 1}", [Gallery(images, 2)], caption
+        "maps",
+        f"All {modules * count} hallucination maps of {maps.description.label}",
+        [Gallery(images, modules, painter.wheel(painter.radii[0, 0] if colouring.shared else None))],
+        "Map 3.1 is the first of module 3. In brackets is its median shift, to the right and down, in input pixels.",
+        [maps.description],
+        hint="Click a map to open it.",
     )
 
 
-def feature_bar(features: np.ndarray) -> Bar:
-    low, high = np.percentile(interior(features), (0.5, 99.5))
-    return Bar(Normalize(low, max(high, low + 1e-3)), "activation", "gray")
+def map_figure(sample: Sample, maps: MapSet, module: int, index: int, colouring: Colouring) -> Figure:
+    """Show one map large, as colours and as arrows."""
+    painter = MapPainter(maps, colouring)
+    images = [painter.colours(module, index, "As colours"), painter.arrows(module, index, sample.low)]
+    median = f"The median shift is {painter.median_text(module, index)} input pixels, to the right and down."
+    if colouring.centred:
+        caption = f"{median} The colours and the arrows both show what is left when it is taken off."
+    else:
+        caption = f"{median} The colours and the arrows both show the whole shift."
+    return Figure(
+        f"map-{map_name(module, index)}",
+        f"Hallucination map {map_name(module, index)} of {maps.description.label}",
+        [Gallery(images, 2, painter.wheel(painter.radii[module, index]))],
+        f"{caption} An arrow points from a pixel toward the place whose features it takes.",
+        [maps.description],
+    )
 
 
-def warp_figure(inside: Inside, module: int, output: int) -> Figure:
-    before, after = inside.entering, inside.copies[output]
-    grey, signed = feature_bar(before), Bar(symmetric(interior(after - before)), "change in activation")
+def edges_figure(sample: Sample, maps: MapSet) -> Figure:
+    """Show where the maps stray furthest from their medians, beside the input's edges."""
+    strays = np.linalg.norm(MapPainter(maps, Colouring()).fields, axis=2).mean((0, 1))
+    plane = np.pad(255 * luma(to_tensor(sample.low))[0, 0].numpy(), 1, "edge")
+    edges = np.hypot(plane[1:-1, 2:] - plane[1:-1, :-2], plane[2:, 1:-1] - plane[:-2, 1:-1]) / 2
+    images = []
+    for label, values, unit in (("The input's edges", edges, "grey levels a pixel"), ("All maps' mean shift", strays, "px")):
+        top = rounded(max(float(np.percentile(interior(values), 99)), 0.01), 2)
+        bar = ColourBar(Normalize(0, top), unit, SEQUENTIAL)
+        images.append(Image.painted(label, values, bar, key=bar))
+
+    caption = "The shift is measured from each map's median."
+    flat, steep = np.percentile(interior(edges), (25, 75))
+    if flat < steep:
+        at_edges = interior(strays)[interior(edges) >= steep].mean()
+        when_flat = interior(strays)[interior(edges) <= flat].mean()
+        caption += f" It is {at_edges:.2f} px in the steepest quarter of the picture, and {when_flat:.2f} px in the flattest."
+    return Figure("edges", f"Where the maps of {maps.description.label} move", [Gallery(images, 2)], caption, [maps.description])
+
+
+def feature_bar(feature: np.ndarray) -> ColourBar:
+    """Make a grey scale that suits one feature."""
+    low, high = np.percentile(interior(feature), (0.5, 99.5))
+    return ColourBar(Normalize(low, max(high, low + 1e-3)), "activation", "gray")
+
+
+def warp_figure(warped: WarpedChannel, index: int) -> Figure:
+    before, after = warped.entering, warped.copies[index]
+    grey = feature_bar(before)
+    signed = ColourBar(symmetric_norm(interior(after - before)), "change in activation")
     images = [
-        Image.of("Before", before, grey, key=grey),
-        Image.of("After", after, grey, key=grey),
-        Image.of("After minus before", after - before, signed, key=signed),
+        Image.painted("Before", before, grey, key=grey),
+        Image.painted("After", after, grey, key=grey),
+        Image.painted("After minus before", after - before, signed, key=signed),
     ]
-    title = f"Feature channel {inside.channel + 1}, as map {module + 1}.{output + 1} warps it"
-    caption = "One map moves all channels alike. The module then fuses the original with its copies, like a burst."
-    return Figure("warp", title, [Gallery(images, 3)], caption)
+    return Figure(
+        "warp",
+        f"Feature {warped.channel + 1} of {warped.description.label}, as map {map_name(warped.module, index)} warps it",
+        [Gallery(images, 3)],
+        "One map moves all features alike. The module then fuses the original with its copies, like a camera's burst.",
+        [warped.description],
+    )
 
 
-def heads_figure(study: Study, inspection: Inspection) -> Figure:
-    results = {f"Module {number}": result.frames[0] for number, result in enumerate(inspection.results, 1)}
-    images = scored(results, inspection.results[-1].frames[0] if study.truth is None else study.truth)
-    against = "the last module's result, as there is no truth" if study.truth is None else "the truth"
-    caption = f"Every module has a head of its own. PSNR is on RGB, against {against}; higher is closer."
-    return Figure("heads", "The result after each module", [Gallery(images, 4)], caption)
+def heads_figure(sample: Sample, maps: MapSet) -> Figure:
+    """Show the result after each module."""
+    reference = maps.results[-1] if sample.truth is None else sample.truth
+    images = []
+    for number, pixels in enumerate(maps.results, 1):
+        label = f"Module {number}" if pixels is reference else f"Module {number}: {psnr_text(pixels, reference)}"
+        images.append(Image(label, pixels))
+    against = "the last module's result, as there is no truth" if sample.truth is None else "the truth"
+    return Figure(
+        "heads",
+        f"The result after each module of {maps.description.label}",
+        [Gallery(images, 4)],
+        f"Every module can draw a result of its own. PSNR is on RGB, against {against}; higher is closer.",
+        [maps.description],
+    )

@@ -4,51 +4,70 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from sr.analysis.protocols import Damage
-from sr.analysis.scores import METRICS
-from sr.models.model import Coverage
-from sr.views.figure import Bar, Figure, Heat, Line, Plot, colour_of, symmetric
+from sr.analysis.protocols import Sweep
+from sr.analysis.scores import Metric
+from sr.inference.description import Description
+from sr.nets.network import TrainingRange
+from sr.views.figure import ColourBar, Figure, HeatTable, Line, Plot, model_colour, symmetric_norm
 
-TRAINED_ON = "The bar under the curves is the range that each model was trained on, where that is known."
 
-
-def axis_label(metric: str) -> str:
-    row = METRICS[metric]
-    return row.title + f", in {row.unit}" * bool(row.unit) + ("" if row.higher_is_better else " (lower is better)")
+def axis_label(metric: Metric) -> str:
+    label = f"{metric.title}, in {metric.unit}" if metric.unit else metric.title
+    return f"{label} (lower is better)" if metric.higher_is_better is False else label
 
 
 def curves_plot(
-    damage: Damage,
-    metric: str,
+    sweep: Sweep,
+    metric: Metric,
     curves: Mapping[str, Mapping[float, float]],
-    trained_on: Mapping[str, Coverage | None],
+    trained_on: Mapping[str, TrainingRange | None],
     span: tuple[float, float],
     marker: float | None = None,
 ) -> Plot:
-    """`curves` holds each model's score at each strength of the damage."""
+    """Plot `curves`, which holds each model's score at each strength of the damage."""
     lines = []
     for name, points in curves.items():
-        low, high = damage.seen(seen) if (seen := trained_on.get(name)) else (1, 0)
-        low, high, xs = max(low, span[0]), min(high, span[1]), sorted(points)
-        lines.append(Line(name, xs, [points[x] for x in xs], colour_of(name), (low, high) if low <= high else None))
-    return Plot(damage.label, axis_label(metric), lines, span, marker, damage.fields)
+        xs = sorted(points)
+        note = sweep.training_note(trained_on.get(name))
+        lines.append(Line(name, xs, [points[x] for x in xs], model_colour(name), note))
+    return Plot(sweep.label, axis_label(metric), lines, span, marker, sweep.fields, sweep.name, metric.unit)
 
 
-def blurs_figure(first: str, second: str, metric: str, sigmas: Sequence[float], gaps: np.ndarray) -> Figure:
-    """`gaps` (σy, σx) are the first model's score minus the second's."""
-    row, labels = METRICS[metric], [f"{sigma:g}" for sigma in sigmas]
-    bar = Bar(symmetric(np.nan_to_num(gaps), percentile=100), f"{row.unit} of {row.title}".removeprefix(" of "))
-    picks = {(y, x): {"sigma_x": sigmas[x], "sigma_y": sigmas[y]} for y, x in np.ndindex(gaps.shape)}
-    heat = Heat(gaps, bar, labels, labels, "σy \\ σx", min(3, row.digits), picks)
-    caption = f"Red is where {first} has the higher {row.title}, and blue where {second} has."
-    return Figure("blurs", f"{first} minus {second}, blur by blur", [heat], caption)
-
-
-def trade_figure(scores: Mapping[str, Mapping[str, float]]) -> Figure:
-    lines = [Line(name, [own["psnr"]], [own["lpips"]], colour_of(name)) for name, own in scores.items()]
-    caption = "To the right is closer to the truth, and lower looks more like it. " + " ".join(
-        f"{name}: LPIPS {METRICS['lpips'].text(own['lpips'])}." for name, own in scores.items()
+def blurs_figure(
+    first: Description, second: Description, metric: Metric, sigmas: Sequence[float], gaps: np.ndarray, made_from: str
+) -> Figure:
+    """Show `gaps` (σy, σx), which are the first model's score minus the second's."""
+    labels = [f"{sigma:g}" for sigma in sigmas]
+    unit = f"{metric.unit} of {metric.title}" if metric.unit else metric.title
+    table = HeatTable(
+        gaps.copy(),
+        ColourBar(symmetric_norm(np.nan_to_num(gaps, posinf=0, neginf=0), percentile=100), unit),
+        rows=labels,
+        columns=labels,
+        corner="σy \\ σx",
+        names=[[f"σx {across}, σy {down}" for across in labels] for down in labels],
+        digits=min(3, metric.digits),
+        picks={(y, x): {"sigma_x": sigmas[x], "sigma_y": sigmas[y]} for y, x in np.ndindex(gaps.shape)},
     )
     return Figure(
-        "trade", "Looking right, and being right", [Plot(axis_label("psnr"), axis_label("lpips"), lines)], caption
+        "blurs",
+        f"{first.label} minus {second.label}, blur by blur",
+        [table],
+        f"Red is where {first.label} has the higher {metric.title}, and blue is where {second.label} has.",
+        [first, second],
+        made_from,
+        hint="Click a cell to try that blur.",
+    )
+
+
+def trade_figure(across: Metric, up: Metric, points: Mapping[Description, tuple[float, float]]) -> Figure:
+    """Plot each result's two scores against each other."""
+    lines = [Line(source.label, [x], [y], model_colour(source.label)) for source, (x, y) in points.items()]
+    scores = " ".join(f"{source.label}: {up.title} {up.text(y)}." for source, (_, y) in points.items())
+    return Figure(
+        "trade",
+        "Looking right, and being right",
+        [Plot(axis_label(across), axis_label(up), lines, x_name=across.title)],
+        f"To the right is closer to the truth, and lower looks more like it. {scores}",
+        list(points),
     )
