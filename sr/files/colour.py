@@ -8,8 +8,8 @@ import imagecodecs
 import numpy as np
 from PIL import Image, ImageCms
 
-from sr.files.pixels import as_colour, colour_of, is_grey, to_8_bits, to_image
-from sr.imaging.light import SRGB, Hdr, tone_mapped
+from sr.files.pixels import colour_of, grey_to_rgb, is_grey, to_8_bits, to_image
+from sr.imaging.light import SRGB, Hdr, tone_map_to_srgb
 
 _MODES = {b"GRAY": "L", b"RGB ": "RGB", b"CMYK": "CMYK"}
 
@@ -19,7 +19,7 @@ def profile_mode(icc: bytes | None) -> str | None:
     return _MODES.get(icc[16:20]) if icc else None
 
 
-def profile_for(frame: np.ndarray, icc: bytes | None) -> bytes | None:
+def matching_profile(frame: np.ndarray, icc: bytes | None) -> bytes | None:
     """The profile, unless it is for another kind of pixel, which viewers would ignore or reject."""
     return icc if profile_mode(icc) == ("L" if is_grey(frame) else "RGB") else None
 
@@ -41,12 +41,12 @@ def profile_from(points: Sequence[float], gamma: float | None, grey: bool = Fals
 def to_srgb(frame: np.ndarray, icc: bytes | None, hdr: Hdr | None = None) -> np.ndarray:
     """The frame as 8-bit RGB or RGBA in sRGB."""
     if hdr:
-        colour = tone_mapped(colour_of(as_colour(frame)), *hdr)
-    elif convert := _converter(profile_for(frame, icc)):
+        colour = tone_map_to_srgb(colour_of(grey_to_rgb(frame)), *hdr)
+    elif convert := _converter(matching_profile(frame, icc)):
         colour = np.array(convert(to_image(to_8_bits(colour_of(frame)))))
     else:
-        return as_colour(to_8_bits(frame))
-    return np.dstack([colour, to_8_bits(as_colour(frame)[..., 3:])])
+        return grey_to_rgb(to_8_bits(frame))
+    return np.dstack([colour, to_8_bits(grey_to_rgb(frame)[..., 3:])])
 
 
 def from_cmyk(image: Image.Image, icc: bytes | None) -> np.ndarray:

@@ -8,7 +8,7 @@ from PIL import Image
 
 from sr.files.colour import from_cmyk
 from sr.files.metadata import Metadata
-from sr.files.pixels import Size, by_bands, from_floats, turned, upright
+from sr.files.pixels import Size, by_bands, from_floats, upright, upright_pair
 
 TimedFrames = Iterator[tuple[np.ndarray, float | None]]  # with each frame of an animation, its milliseconds
 
@@ -22,29 +22,31 @@ class Contents:
     frames: TimedFrames
 
     @classmethod
-    def turned(cls, size: Size, count: int, orientation: int, metadata: Metadata, stored: TimedFrames) -> "Contents":
+    def from_stored(
+        cls, size: Size, count: int, orientation: int, metadata: Metadata, stored: TimedFrames
+    ) -> "Contents":
         """From `count` frames of one size, as they are stored."""
         frames = ((upright(frame, orientation), time if count > 1 else None) for frame, time in stored)
-        return cls((turned(size, orientation),) * count, metadata, frames)
+        return cls((upright_pair(size, orientation),) * count, metadata, frames)
 
 
 class Unreadable(Exception):
     """A reader's own account of what is wrong with a file."""
 
 
-def stills(image: Image.Image, count: int = 1) -> TimedFrames:
+def pillow_frames(image: Image.Image, count: int = 1) -> TimedFrames:
     for index in range(count):
         image.seek(index)
         image.load()
-        yield frame_of(image), image.info.get("duration", 0) if count > 1 else None
+        yield frame_from_pillow(image), image.info.get("duration", 0) if count > 1 else None
 
 
-def frame_of(image: Image.Image) -> np.ndarray:
+def frame_from_pillow(image: Image.Image) -> np.ndarray:
     """The current frame of a Pillow image of any mode, as it is stored."""
     if image.mode == "CMYK":
         return from_cmyk(image, image.info.get("icc_profile"))
     if image.mode.startswith(("I", "F")):
-        frame, clear = as_unsigned(np.array(image)[..., None]), image.info.get("transparency")
+        frame, clear = to_full_range(np.array(image)[..., None]), image.info.get("transparency")
         return frame if clear is None else np.dstack([frame, (frame != clear) * np.uint16(65535)])
     palette = image.getpalette() if image.mode in ("P", "PA") and not image.info.get("icc_profile") else None
     grey = palette[0::3] == palette[1::3] == palette[2::3] if palette else image.mode in ("1", "L", "LA", "La")
@@ -52,7 +54,7 @@ def frame_of(image: Image.Image) -> np.ndarray:
     return np.atleast_3d(np.array(image if image.mode == mode else image.convert(mode)))
 
 
-def as_unsigned(samples: np.ndarray, bits: int = 16) -> np.ndarray:
+def to_full_range(samples: np.ndarray, bits: int = 16) -> np.ndarray:
     """A file's floats, or integers of so many `bits`, as a frame. Where white is anyone's guess, they are refused."""
     if samples.dtype in (bool, np.uint8, np.uint16):
         if bits >= 8 * samples.itemsize:

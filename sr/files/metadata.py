@@ -12,7 +12,7 @@ from PIL.ExifTags import Base as Tag
 from sr.files import exif
 from sr.files.colour import profile_from, profile_mode
 from sr.files.formats import Format
-from sr.files.pixels import Size, turned
+from sr.files.pixels import Size, upright_pair
 from sr.imaging.light import GAMMAS, HLG, PQ, PRIMARIES, SRGB, Hdr
 
 SOFTWARE = "SR Lab"
@@ -71,7 +71,7 @@ class Metadata:
             return replace(self, icc=None, hdr=(primaries, transfer))
         return replace(self, icc=self.icc or profile_from(PRIMARIES.get(primaries, SRGB), GAMMAS.get(transfer)))
 
-    def without(self, parts: Mapping[str, object]) -> "Metadata":
+    def with_left_out(self, parts: Mapping[str, object]) -> "Metadata":
         """With a record of those `parts`, by name, that the source has."""
         return replace(self, left_out=(*self.left_out, *(name for name, present in parts.items() if present)))
 
@@ -89,20 +89,20 @@ class Metadata:
             later_pages=tuple(page.resized([before], [after]) for page, before, after in pages),
         )
 
-    def exif_to_write(self) -> dict[int, Any]:
+    def exif_tags(self) -> dict[int, Any]:
         tags = exif.unpacked(self.exif) | {Tag.Software: self.software}
         if self.dpi:
             tags |= {Tag.XResolution: self.dpi[0], Tag.YResolution: self.dpi[1], Tag.ResolutionUnit: 2}
         return tags
 
     def exif_block(self) -> bytes:
-        return exif.packed(self.exif_to_write()).removeprefix(b"Exif\0\0")
+        return exif.packed(self.exif_tags()).removeprefix(b"Exif\0\0")
 
-    def for_pillow(self) -> dict[str, Any]:
-        return {"icc_profile": self.icc, "exif": exif.packed(self.exif_to_write()), "xmp": self.xmp or b""}
+    def pillow_options(self) -> dict[str, Any]:
+        return {"icc_profile": self.icc, "exif": exif.packed(self.exif_tags()), "xmp": self.xmp or b""}
 
 
-def describe(info: Mapping[Any, Any], tags: Image.Exif | None = None) -> tuple[Metadata, int]:
+def extract_metadata(info: Mapping[Any, Any], tags: Image.Exif | None = None) -> tuple[Metadata, int]:
     """The metadata of the upright picture, and the orientation of the stored one, from Pillow's `info`."""
     tags = exif.parsed(info) if tags is None else tags
     orientation = int(tags[Tag.Orientation]) if tags.get(Tag.Orientation) in range(1, 9) else 1
@@ -113,11 +113,11 @@ def describe(info: Mapping[Any, Any], tags: Image.Exif | None = None) -> tuple[M
         icc=icc if profile_mode(icc) in ("L", "RGB") else None,
         exif=exif.descriptive(tags),
         xmp=_xmp_without(xmp, "|".join([_XMP_SUPERSEDED, *_XMP_ATTACHMENTS])) or None,
-        dpi=dpi and turned(dpi, orientation),
+        dpi=dpi and upright_pair(dpi, orientation),
         software=str(info.get("Software") or tags.get(Tag.Software, "")),
         iptc=iptc or None,
         comment=comment or None,
-    ).without({name: re.search(key.encode(), xmp) for key, name in _XMP_ATTACHMENTS.items()}), orientation
+    ).with_left_out({name: re.search(key.encode(), xmp) for key, name in _XMP_ATTACHMENTS.items()}), orientation
 
 
 def _dpi(info: Mapping[Any, Any], tags: Image.Exif) -> tuple[float, float] | None:

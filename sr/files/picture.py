@@ -14,11 +14,11 @@ from PIL import Image
 
 from sr.atomic import whole_file
 from sr.errors import PictureError, check_range
-from sr.files.colour import profile_for, to_srgb
+from sr.files.colour import matching_profile, to_srgb
 from sr.files.formats import FORMATS, format_named, format_of, format_to_write
 from sr.files.limits import check_sides
 from sr.files.metadata import SOFTWARE, Metadata, Origin
-from sr.files.pixels import Size, by_bands, on_white, size_of, squeezed, to_8_bits, to_image
+from sr.files.pixels import Size, by_bands, on_white, size_of, squeeze_grey, to_8_bits, to_image
 from sr.files.writing import encode
 
 _KINDS = {1: "grey", 2: "grey and alpha", 3: "RGB", 4: "RGBA"}
@@ -69,7 +69,7 @@ class Picture:
         frame, metadata = self.frames[0], self.metadata
         frame = by_bands(lambda band: to_srgb(band, None, metadata.hdr), frame) if metadata.hdr else frame
         image = to_image(frame if frame.shape[2] == 1 else by_bands(to_8_bits, frame))
-        icc = profile_for(frame, metadata.icc)
+        icc = matching_profile(frame, metadata.icc)
         info = {"icc_profile": icc, "exif": metadata.exif, "xmp": metadata.xmp, "dpi": metadata.dpi}
         image.info.update((key, value) for key, value in info.items() if value)
         return image
@@ -104,7 +104,7 @@ class Picture:
             raise PictureError(f"{name}: cannot be written: {cause[0].lower()}{cause[1:]}") from error
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> np.ndarray:
-        return np.array(squeezed(self.frames[0]), dtype=dtype, copy=copy)
+        return np.array(squeeze_grey(self.frames[0]), dtype=dtype, copy=copy)
 
     def to_png(self) -> bytes:
         """The first frame as a PNG file, with its profile."""

@@ -65,14 +65,14 @@ def on_white(frame: np.ndarray) -> np.ndarray:
     return (white - (ink + white // 2) // white).astype(frame.dtype)
 
 
-def straightened(frame: np.ndarray) -> np.ndarray:
+def unpremultiply(frame: np.ndarray) -> np.ndarray:
     """Straight alpha from premultiplied."""
     white, alpha = np.iinfo(frame.dtype).max, frame[..., -1:]
     colour = (colour_of(frame).astype(np.uint32) * white + alpha // 2) // alpha.clip(1)
     return np.dstack([colour.clip(max=white).astype(frame.dtype), alpha])
 
 
-def as_colour(frame: np.ndarray) -> np.ndarray:
+def grey_to_rgb(frame: np.ndarray) -> np.ndarray:
     return frame[..., [0, 0, *range(frame.shape[2])]] if is_grey(frame) else frame
 
 
@@ -80,10 +80,10 @@ def with_alpha(frame: np.ndarray) -> np.ndarray:
     return frame if has_alpha(frame) else np.dstack([frame, np.full_like(frame[..., :1], np.iinfo(frame.dtype).max)])
 
 
-def alike(frames: Sequence[np.ndarray]) -> tuple[np.ndarray, ...]:
+def to_common_layout(frames: Sequence[np.ndarray]) -> tuple[np.ndarray, ...]:
     """The frames in the least kind that holds them all, as an animation needs."""
     if not all(map(is_grey, frames)):
-        frames = [as_colour(frame) for frame in frames]
+        frames = [grey_to_rgb(frame) for frame in frames]
     if any(map(has_alpha, frames)):
         frames = [with_alpha(frame) for frame in frames]
     if any(frame.dtype == np.uint16 for frame in frames):
@@ -100,15 +100,15 @@ def upright(frame: np.ndarray, orientation: int) -> np.ndarray:
     return np.ascontiguousarray(frame[::down, ::across])
 
 
-def turned(pair: tuple, orientation: int) -> tuple:
+def upright_pair(pair: tuple, orientation: int) -> tuple:
     """A size or a resolution, once its picture is upright."""
     return pair[::-1] if orientation > 4 else pair
 
 
-def squeezed(frame: np.ndarray) -> np.ndarray:
+def squeeze_grey(frame: np.ndarray) -> np.ndarray:
     """As the libraries take it: grey has no third axis, and even a side of one pixel has its plain stride."""
     return frame.ravel().reshape(frame.shape[:2] if frame.shape[2] == 1 else frame.shape)
 
 
 def to_image(frame: np.ndarray) -> Image.Image:
-    return Image.fromarray(squeezed(frame))
+    return Image.fromarray(squeeze_grey(frame))

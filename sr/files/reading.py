@@ -12,12 +12,12 @@ import numpy as np
 from PIL import Image, UnidentifiedImageError
 
 from sr.errors import PictureError
-from sr.files.contents import Contents, Unreadable, frame_of
+from sr.files.contents import Contents, Unreadable, frame_from_pillow
 from sr.files.formats import FORMATS, Format, avif, gif, heif, jpeg, jxl, plain, png, tiff, webp
 from sr.files.limits import INPUT_PIXELS, check_pixels
-from sr.files.metadata import Metadata, Origin, describe
+from sr.files.metadata import Metadata, Origin, extract_metadata
 from sr.files.picture import Picture
-from sr.files.pixels import Size, alike, colour_of, from_floats, is_opaque, upright
+from sr.files.pixels import Size, colour_of, from_floats, is_opaque, to_common_layout, upright
 from sr.files.quiet import quiet_libraries
 
 PictureLike = str | os.PathLike[str] | Picture | Image.Image | np.ndarray
@@ -67,7 +67,7 @@ def read(path: str | Path) -> Picture:
             return Picture(frames, contents.metadata)
         if all(map(is_opaque, frames)):  # animations use transparency to store only what changed
             frames = tuple(np.ascontiguousarray(colour_of(frame)) for frame in frames)
-        return Picture(alike(frames), replace(contents.metadata, durations=durations))
+        return Picture(to_common_layout(frames), replace(contents.metadata, durations=durations))
 
 
 def origin_of(path: str | Path) -> Origin | None:
@@ -94,9 +94,9 @@ def as_picture(source: PictureLike) -> Picture:
 def _from_image(image: Image.Image) -> Picture:
     with _explained(Path(os.fsdecode(getattr(image, "filename", ""))).name or "image"):
         image.load()  # first, because Pillow turns a TIFF as it loads
-        metadata, orientation = describe(image.info, image.getexif() if image.format == "TIFF" else None)
+        metadata, orientation = extract_metadata(image.info, image.getexif() if image.format == "TIFF" else None)
         lossless = image.format not in ("JPEG", "MPO", "AVIF", "HEIF")
-        return Picture((upright(frame_of(image), orientation),), replace(metadata, lossless=lossless))
+        return Picture((upright(frame_from_pillow(image), orientation),), replace(metadata, lossless=lossless))
 
 
 def _from_array(array: np.ndarray) -> Picture:

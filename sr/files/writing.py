@@ -6,10 +6,10 @@ from typing import BinaryIO
 
 import numpy as np
 
-from sr.files.colour import profile_for, profile_mode, to_srgb
+from sr.files.colour import matching_profile, profile_mode, to_srgb
 from sr.files.formats import Format, avif, gif, jpeg, jxl, png, tiff, webp
 from sr.files.metadata import SOFTWARE, Metadata
-from sr.files.pixels import alike, by_bands, has_alpha, is_opaque, on_white, size_of, to_8_bits
+from sr.files.pixels import by_bands, has_alpha, is_opaque, on_white, size_of, to_8_bits, to_common_layout
 from sr.files.quiet import quiet_libraries
 
 _CODECS = {"png": png, "jpeg": jpeg, "webp": webp, "avif": avif, "jxl": jxl, "tiff": tiff, "gif": gif}
@@ -26,7 +26,7 @@ def encode(file: BinaryIO, frames: Sequence[np.ndarray], metadata: Metadata, for
     notes += [note for lost in losses for note in lost]
     metadata = replace(pages[0], durations=durations, later_pages=pages[1:])
     with quiet_libraries():
-        notes += _CODECS[format.name].write(file, frames if format.pages else alike(frames), metadata)
+        notes += _CODECS[format.name].write(file, frames if format.pages else to_common_layout(frames), metadata)
     return list(dict.fromkeys(notes))
 
 
@@ -48,7 +48,7 @@ def _fit_frames(
 
 
 def _fit_pixels(frame: np.ndarray, metadata: Metadata, format: Format) -> tuple[np.ndarray, Metadata, list[str]]:
-    icc, label = profile_for(frame, metadata.icc), format.label
+    icc, label = matching_profile(frame, metadata.icc), format.label
     flatten = has_alpha(frame) and not format.alpha
     tone_map = bool(metadata.hdr) and "HDR" not in format.holds
     convert = tone_map or (icc is not None and profile_mode(icc) not in format.profiles)

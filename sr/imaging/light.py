@@ -19,7 +19,7 @@ _KNEE = 0.8  # of white; the rest of SDR's range holds all the highlights
 Hdr = tuple[int, int]  # the code points of the primaries, and PQ or HLG
 
 
-def tone_mapped(rgb: np.ndarray, primaries: int, transfer: int) -> np.ndarray:
+def tone_map_to_srgb(rgb: np.ndarray, primaries: int, transfer: int) -> np.ndarray:
     """BT.2100's signal as light, with the highlights rolled off above the knee, and then as sRGB bytes."""
     signal, to_xyz = rgb / np.float32(np.iinfo(rgb.dtype).max), _to_xyz(PRIMARIES.get(primaries, SRGB))
     if transfer == PQ:

@@ -8,11 +8,11 @@ from typing import Any, BinaryIO
 import numpy as np
 from PIL import GifImagePlugin, Image
 
-from sr.files.animation import CLEAR, KEEP, RESTORE, Patch, played, ticks
-from sr.files.contents import Contents, frame_of
+from sr.files.animation import CLEAR, KEEP, RESTORE, SubFrame, composite, to_ticks
+from sr.files.contents import Contents, frame_from_pillow
 from sr.files.formats import FORMATS
 from sr.files.metadata import SOFTWARE, Metadata
-from sr.files.pixels import as_colour, bands, colour_of, has_alpha, to_image
+from sr.files.pixels import bands, colour_of, grey_to_rgb, has_alpha, to_image
 
 _CLEAR = 255  # the palette index
 
@@ -23,10 +23,10 @@ def read(file: BinaryIO) -> Contents:
     software, _, comment = comment.partition(b"\n") if comment.startswith(SOFTWARE.encode()) else (b"", b"", comment)
     plays = 1 if repeats is None else repeats and repeats + 1
     metadata = Metadata(software=software.decode("latin-1"), comment=comment or None, loop=plays, format=FORMATS["gif"])
-    return Contents.turned(size, image.n_frames, 1, metadata, played(size, _patches(file)))
+    return Contents.from_stored(size, image.n_frames, 1, metadata, composite(size, _patches(file)))
 
 
-def _patches(file: BinaryIO) -> Iterator[Patch]:
+def _patches(file: BinaryIO) -> Iterator[SubFrame]:
     """Each frame, decoded as a GIF of its own."""
 
     def with_palette(head: bytes, flags: int) -> bytes:
@@ -46,11 +46,11 @@ def _patches(file: BinaryIO) -> Iterator[Patch]:
             image: Any = Image.open(BytesIO(alone), formats=["GIF"])
             disposal, control = {2: CLEAR, 3: RESTORE}.get(image.disposal_method, KEEP), b""
             left, top = struct.unpack_from("<HH", place)
-            yield Patch(frame_of(image), left, top, image.info.get("duration", 0), disposal, blend=True)
+            yield SubFrame(frame_from_pillow(image), left, top, image.info.get("duration", 0), disposal, blend=True)
 
 
 def write(file: BinaryIO, frames: Sequence[np.ndarray], metadata: Metadata) -> list[str]:
-    hundredths, notes = ticks(metadata.durations, 10), []
+    hundredths, notes = to_ticks(metadata.durations, 10), []
     header: dict[str, Any] = {"comment": b"\n".join(filter(None, [metadata.software.encode(), metadata.comment]))}
     if len(frames) > 1 and metadata.loop != 1:
         header["loop"] = min(max(metadata.loop - 1, 0), 65535)
@@ -71,7 +71,7 @@ def _paletted(frame: np.ndarray) -> tuple[Image.Image, list[str]]:
     if frame.shape[2] == 1:  # its levels are its palette
         return to_image(frame).convert("P"), []
     room, losses = 256 - has_alpha(frame), []
-    image = to_image(as_colour(colour_of(frame)))
+    image = to_image(grey_to_rgb(colour_of(frame)))
     if image.getcolors(room):
         image = image.quantize(room, Image.Quantize.MAXCOVERAGE)
     else:
@@ -80,7 +80,7 @@ def _paletted(frame: np.ndarray) -> tuple[Image.Image, list[str]]:
         sample = frame[::step, ::step].reshape(1, -1, frame.shape[2])
         if has_alpha(frame) and (seen := sample[0, :, -1] >= 128).any():
             sample = sample[:, seen]
-        palette = to_image(as_colour(colour_of(sample))).quantize(room)
+        palette = to_image(grey_to_rgb(colour_of(sample))).quantize(room)
         image = image.quantize(palette=palette, dither=Image.Dither.NONE)
     image.putpalette(bytes(image.getpalette() or ()).ljust(768, b"\0"))
     if has_alpha(frame):

@@ -7,8 +7,8 @@ import numpy as np
 
 from sr.files.contents import Contents, TimedFrames
 from sr.files.formats import FORMATS
-from sr.files.metadata import Metadata, describe
-from sr.files.pixels import by_bands, straightened
+from sr.files.metadata import Metadata, extract_metadata
+from sr.files.pixels import by_bands, unpremultiply
 
 
 def read(file: BinaryIO) -> Contents:
@@ -21,13 +21,15 @@ def read(file: BinaryIO) -> Contents:
     def frames() -> TimedFrames:
         for image in images:
             frame = np.atleast_3d(np.array(image))[:, : image.size[0]]
-            yield by_bands(straightened, frame) if image.premultiplied_alpha else frame, None
+            yield by_bands(unpremultiply, frame) if image.premultiplied_alpha else frame, None
 
     return Contents(tuple(image.size for image in images), metadata, frames())
 
 
 def _metadata(info: dict) -> Metadata:
-    metadata, _ = describe(info)  # libheif turns the pixels as the container says; EXIF only repeats that
+    metadata, _ = extract_metadata(info)  # libheif turns the pixels as the container says; EXIF only repeats that
     if nclx := info.get("nclx_profile"):
         metadata = metadata.with_code_points(nclx["color_primaries"], nclx["transfer_characteristics"])
-    return metadata.without({"the depth map": info.get("depth_images"), "the gain map or mattes": info.get("aux")})
+    return metadata.with_left_out(
+        {"the depth map": info.get("depth_images"), "the gain map or mattes": info.get("aux")}
+    )

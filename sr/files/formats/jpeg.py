@@ -12,9 +12,9 @@ from PIL.ExifTags import Base as Tag
 from PIL.JpegImagePlugin import JpegImageFile
 
 from sr.files import exif
-from sr.files.contents import Contents, stills
+from sr.files.contents import Contents, pillow_frames
 from sr.files.formats import FORMATS
-from sr.files.metadata import Metadata, describe
+from sr.files.metadata import Metadata, extract_metadata
 from sr.files.pixels import to_image
 
 SIGNATURE = b"\xff\xd8\xff"
@@ -26,23 +26,23 @@ def read(file: BinaryIO) -> Contents:
     image = JpegImageFile(file)  # any further pictures are previews and depth or gain maps, not frames
     resources = image.info.get("photoshop", {})
     comment = b"\n".join(data for name, data in image.applist if name == "COM")
-    metadata, orientation = describe(image.info | {"iptc": resources.get(_IPTC), "comment": comment})
+    metadata, orientation = extract_metadata(image.info | {"iptc": resources.get(_IPTC), "comment": comment})
     lost = {
         "the second picture (a gain map, depth map or preview)": "mp" in image.info and not metadata.left_out,
         "the content credentials": any(name == "APP11" and b"c2pa" in data for name, data in image.applist),
         "the clipping path": any(code in _PATHS for code in resources),
     }
-    metadata = replace(metadata.without(lost), format=FORMATS["jpeg"], lossless=False)
-    return Contents.turned(image.size, 1, orientation, metadata, stills(image))
+    metadata = replace(metadata.with_left_out(lost), format=FORMATS["jpeg"], lossless=False)
+    return Contents.from_stored(image.size, 1, orientation, metadata, pillow_frames(image))
 
 
 def write(file: BinaryIO, frames: Sequence[np.ndarray], metadata: Metadata) -> list[str]:
-    options, notes = metadata.for_pillow() | {"comment": metadata.comment or b"", "extra": b""}, []
+    options, notes = metadata.pillow_options() | {"comment": metadata.comment or b"", "extra": b""}, []
     if iptc := metadata.iptc:
         resource = b"Photoshop 3.0\x008BIM" + struct.pack(">H2xI", _IPTC, len(iptc)) + iptc + bytes(len(iptc) % 2)
         options["extra"] = b"\xff\xed" + min(len(resource) + 2, 65535).to_bytes(2) + resource
     if len(options["exif"]) > _SEGMENT:
-        tags = metadata.exif_to_write()
+        tags = metadata.exif_tags()
         tags.get(IFD.Exif, {}).pop(Tag.MakerNote, None)
         options["exif"], lost = exif.packed(tags), "the camera maker's notes were"
         if len(options["exif"]) > _SEGMENT:

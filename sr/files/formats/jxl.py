@@ -11,11 +11,11 @@ import imagecodecs
 import numpy as np
 
 from sr.files.colour import profile_from
-from sr.files.contents import Contents, TimedFrames, Unreadable, as_unsigned
+from sr.files.contents import Contents, TimedFrames, Unreadable, to_full_range
 from sr.files.formats import FORMATS, jpeg
 from sr.files.formats.avif_grid import box
-from sr.files.metadata import Metadata, describe
-from sr.files.pixels import Size, by_bands, squeezed, straightened
+from sr.files.metadata import Metadata, extract_metadata
+from sr.files.pixels import Size, by_bands, squeeze_grey, unpremultiply
 from sr.imaging.light import GAMMAS, HLG, PQ, PRIMARIES, SRGB
 
 SIGNATURES = (b"\xff\x0a", b"\0\0\0\x0cJXL ")
@@ -108,19 +108,19 @@ def read(file: BinaryIO) -> Contents:
     if b"jbrd" in boxes and header.size[0] * header.size[1] < 2**28:  # a packed JPEG, which has its profile within
         contents = jpeg.read(BytesIO(imagecodecs.jpegxl_decode_jpeg(data, numthreads=1)))
         return replace(contents, metadata=replace(contents.metadata, format=FORMATS["jxl"]))
-    metadata, _ = describe({"exif": tags[4 + int.from_bytes(tags[:4]) :], "xmp": boxes.get(b"xml ")})
+    metadata, _ = extract_metadata({"exif": tags[4 + int.from_bytes(tags[:4]) :], "xmp": boxes.get(b"xml ")})
     metadata = replace(metadata, format=FORMATS["jxl"], lossless=not header.lossy, **header.colours)
-    metadata = metadata.without({"the HDR gain map": b"jhgm" in boxes})
+    metadata = metadata.with_left_out({"the HDR gain map": b"jhgm" in boxes})
 
     def frames() -> TimedFrames:
-        frame = as_unsigned(np.atleast_3d(imagecodecs.jpegxl_decode(data, keeporientation=True)), header.bits)
-        yield by_bands(straightened, frame) if header.premultiplied else frame, None
+        frame = to_full_range(np.atleast_3d(imagecodecs.jpegxl_decode(data, keeporientation=True)), header.bits)
+        yield by_bands(unpremultiply, frame) if header.premultiplied else frame, None
 
-    return Contents.turned(header.size, 1, header.orientation, metadata, frames())
+    return Contents.from_stored(header.size, 1, header.orientation, metadata, frames())
 
 
 def write(file: BinaryIO, frames: Sequence[np.ndarray], metadata: Metadata) -> list[str]:
-    pixels, deep = squeezed(frames[0]), frames[0].itemsize > 1
+    pixels, deep = squeeze_grey(frames[0]), frames[0].itemsize > 1
     lossy = {"level": metadata.quality or 95, "effort": 3}
     how: Any = {"lossless": True, "effort": 2} if deep or metadata.lossless else lossy
     coded = bytearray(imagecodecs.jpegxl_encode(pixels, usecontainer=True, numthreads=os.cpu_count(), **how))

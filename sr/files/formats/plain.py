@@ -7,8 +7,8 @@ import imagecodecs
 import numpy as np
 from PIL import Image
 
-from sr.files.contents import Contents, TimedFrames, as_unsigned, stills
-from sr.files.metadata import Metadata, describe
+from sr.files.contents import Contents, TimedFrames, pillow_frames, to_full_range
+from sr.files.metadata import Metadata, extract_metadata
 
 
 def read(file: BinaryIO) -> Contents:
@@ -30,12 +30,12 @@ def read(file: BinaryIO) -> Contents:
         colour, (_, _, start, layout) = image.mode in ("RGB", "RGBA", "LA"), image.tile[0]
         # The first component's depth lies in the SIZ marker.
         if colour and image.format == "JPEG2000" and 8 < (bits := whole().partition(b"\xffO\xffQ")[2][38] + 1) <= 16:
-            yield as_unsigned(imagecodecs.jpeg2k_decode(whole()), bits), None
+            yield to_full_range(imagecodecs.jpeg2k_decode(whole()), bits), None
         elif colour and image.tile[0].codec_name == "ppm" and layout[1] > 255:
             samples = np.frombuffer(whole(), ">u2", 3 * image.width * image.height, start)
-            yield as_unsigned(samples.reshape(image.height, -1, 3) / np.float32(layout[1])), None
+            yield to_full_range(samples.reshape(image.height, -1, 3) / np.float32(layout[1])), None
         else:
-            yield from stills(image)
+            yield from pillow_frames(image)
 
     # A JPEG 2000's comment is its encoder's name.
-    return Contents((image.size,), describe(image.info | {"comment": None})[0], frames())
+    return Contents((image.size,), extract_metadata(image.info | {"comment": None})[0], frames())

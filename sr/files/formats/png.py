@@ -13,12 +13,12 @@ import imagecodecs
 import numpy as np
 from PIL import Image
 
-from sr.files.animation import Patch, played
+from sr.files.animation import SubFrame, composite
 from sr.files.colour import profile_from
-from sr.files.contents import Contents, TimedFrames, Unreadable, frame_of
+from sr.files.contents import Contents, TimedFrames, Unreadable, frame_from_pillow
 from sr.files.formats import FORMATS
-from sr.files.metadata import Metadata, describe
-from sr.files.pixels import Size, size_of, squeezed
+from sr.files.metadata import Metadata, extract_metadata
+from sr.files.pixels import Size, size_of, squeeze_grey
 from sr.imaging.light import SRGB
 
 SIGNATURE = b"\x89PNG\r\n\x1a\n"
@@ -41,19 +41,19 @@ def read(file: BinaryIO) -> Contents:
         raise Unreadable("truncated")
     described = [chunk for chunk in chunks if chunk[0] in (*TEXT_CHUNKS, b"iCCP", b"eXIf", b"pHYs")]
     info = Image.open(BytesIO(_file(named, (1, 1), [*described, (b"IDAT", b"")])), formats=["PNG"]).info
-    metadata, orientation = describe(info | {"comment": info.get("Comment")})
+    metadata, orientation = extract_metadata(info | {"comment": info.get("Comment")})
     kept = [c for c in chunks if c[0] in (*TEXT_CHUNKS, *_COLOUR_CHUNKS) and not c[1].startswith(_TEXT_KEPT_ELSEWHERE)]
     metadata = replace(_with_colours(metadata, named), format=FORMATS["png"], png_chunks=tuple(kept), loop=loop)
     raw_iptc = {"Raw profile type iptc", "Raw profile type 8bim"} & info.keys()
-    metadata = metadata.without({"the content credentials": b"caBX" in named, "the IPTC record": raw_iptc})
+    metadata = metadata.with_left_out({"the content credentials": b"caBX" in named, "the IPTC record": raw_iptc})
 
     def decoded() -> TimedFrames:
         if promised:
-            yield from played(size, _patches(file, named))
+            yield from composite(size, _patches(file, named))
         else:
             yield _decode(named, size, [data for name, data in _chunks(file) if name == b"IDAT"]), None
 
-    return Contents.turned(size, frames if promised else 1, orientation, metadata, decoded())
+    return Contents.from_stored(size, frames if promised else 1, orientation, metadata, decoded())
 
 
 def _with_colours(metadata: Metadata, named: dict[bytes, bytes]) -> Metadata:
@@ -84,7 +84,7 @@ def _chunks(file: BinaryIO, pixels: bool = True) -> Iterator[Chunk]:
         yield name, data
 
 
-def _patches(file: BinaryIO, named: dict[bytes, bytes]) -> Iterator[Patch]:
+def _patches(file: BinaryIO, named: dict[bytes, bytes]) -> Iterator[SubFrame]:
     frames: list[tuple[bytes, list[bytes]]] = [(b"", [])]  # first, any stand-in for viewers that cannot animate
     for name, data in _chunks(file):
         if name == b"fcTL":
@@ -96,7 +96,7 @@ def _patches(file: BinaryIO, named: dict[bytes, bytes]) -> Iterator[Patch]:
         if any(np.add((left, top), (width, height)) > struct.unpack_from(">II", named[b"IHDR"])):
             raise Unreadable("damaged: a frame lies outside the picture")
         pixels = _decode(named, (width, height), parts)
-        yield Patch(pixels, left, top, 1000 * delay / (per_second or 100), disposal, bool(blend))
+        yield SubFrame(pixels, left, top, 1000 * delay / (per_second or 100), disposal, bool(blend))
 
 
 def _decode(named: dict[bytes, bytes], size: Size, parts: list[bytes]) -> np.ndarray:
@@ -106,7 +106,7 @@ def _decode(named: dict[bytes, bytes], size: Size, parts: list[bytes]) -> np.nda
     # Pillow narrows 16-bit colour, and misses a transparent colour of under 8 bits.
     if bits == 16 or (b"tRNS" in named and colour_type != 3):
         return np.atleast_3d(imagecodecs.png_decode(_file(named, size, chunks)))
-    return frame_of(Image.open(BytesIO(_file(named, size, chunks)), formats=["PNG"]))
+    return frame_from_pillow(Image.open(BytesIO(_file(named, size, chunks)), formats=["PNG"]))
 
 
 def _file(named: dict[bytes, bytes], size: Size, chunks: list[Chunk]) -> bytes:
@@ -126,7 +126,7 @@ def write(file: BinaryIO, frames: Sequence[np.ndarray], metadata: Metadata) -> l
         for index, frame in enumerate(frames):
             # What Paeth leaves of a photograph has no repeats worth searching for: runs alone do as well, far sooner.
             how = {"strategy": imagecodecs.PNG.STRATEGY.RLE, "filter": imagecodecs.PNG.FILTER.PAETH}
-            coded = _chunks(BytesIO(imagecodecs.png_encode(squeezed(frame), 1, **how)))
+            coded = _chunks(BytesIO(imagecodecs.png_encode(squeeze_grey(frame), 1, **how)))
             header = next(coded)
             if not index:
                 yield from (header, *_metadata_chunks(metadata))

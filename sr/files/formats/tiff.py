@@ -17,12 +17,12 @@ from PIL.TiffImagePlugin import ImageFileDirectory_v2 as Directory
 from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC
 
 from sr.files.colour import from_cmyk
-from sr.files.contents import Contents, TimedFrames, Unreadable, as_unsigned, frame_of
+from sr.files.contents import Contents, TimedFrames, Unreadable, frame_from_pillow, to_full_range
 from sr.files.exif import DESCRIPTIVE
 from sr.files.formats import FORMATS
 from sr.files.limits import INPUT_PIXELS
-from sr.files.metadata import Metadata, describe
-from sr.files.pixels import bands, by_bands, has_alpha, is_grey, straightened, to_8_bits, turned, upright
+from sr.files.metadata import Metadata, extract_metadata
+from sr.files.pixels import bands, by_bands, has_alpha, is_grey, to_8_bits, unpremultiply, upright, upright_pair
 
 _COLOURS = {0: 1, 1: 1, 2: 3, 3: 1, 5: 4}  # by photometric: white or black is zero, RGB, palette and CMYK
 _ARRAY_DESCRIPTIONS = ('{"shape"', "ImageJ=", "<?xml")  # programs trust these over the pages' own sizes
@@ -49,9 +49,9 @@ def read(file: BinaryIO) -> Contents:
                 yield upright(_decode(page), orientation), None
             else:  # Lab and the like, which Pillow converts and turns
                 (image := Image.open(file, formats=["TIFF"])).seek(page.index)
-                yield frame_of(image), None
+                yield frame_from_pillow(image), None
 
-    sizes = (turned((p.imagewidth, p.imagelength), turn) for p, turn in zip(pages, orientations, strict=True))
+    sizes = (upright_pair((p.imagewidth, p.imagelength), turn) for p, turn in zip(pages, orientations, strict=True))
     return Contents(tuple(sizes), replace(described[0], format=FORMATS["tiff"], later_pages=described[1:]), frames())
 
 
@@ -71,10 +71,12 @@ def _describe(file: BinaryIO, page: Any) -> tuple[Metadata, int]:
     if str(tags.get(Tag.ImageDescription)).startswith(_ARRAY_DESCRIPTIONS):
         del tags[Tag.ImageDescription]
     parts = {"icc_profile": Tag.InterColorProfile, "xmp": Tag.XMLPacket, "iptc": Tag.IPTCNAA}
-    metadata, orientation = describe({name: stored(code) for name, code in parts.items()}, tags)
+    metadata, orientation = extract_metadata({name: stored(code) for name, code in parts.items()}, tags)
     lost = {"the layers": _LAYERS in page.tags, "the camera's EXIF": IFD.Exif in page.tags and IFD.Exif not in tags}
     others = len(page.extrasamples) - any(page.extrasamples)  # than alpha
-    return metadata.without(lost | {"the map coordinates": page.is_geotiff, "the extra channels": others}), orientation
+    return metadata.with_left_out(
+        lost | {"the map coordinates": page.is_geotiff, "the extra channels": others}
+    ), orientation
 
 
 def _decode(page: Any) -> np.ndarray:
@@ -89,7 +91,7 @@ def _decode(page: Any) -> np.ndarray:
     kinds = (*page.extrasamples, EXTRASAMPLE.UNASSALPHA)[: samples.shape[2] - colours]
     extra = next(filter(None, kinds), None)
     kept = [*range(colours), colours + kinds.index(extra)] if extra else slice(colours)
-    frame = as_unsigned(samples[..., kept], page.bitspersample)
+    frame = to_full_range(samples[..., kept], page.bitspersample)
     if page.photometric == PHOTOMETRIC.PALETTE:
         table = page.colormap.T if page.colormap.max() < 256 else page.colormap.T >> 8
         table = table[:, :1] if (table == table[:, :1]).all() and not page.iccprofile else table
@@ -97,7 +99,7 @@ def _decode(page: Any) -> np.ndarray:
     if page.photometric == PHOTOMETRIC.MINISWHITE:
         frame[..., 0] = ~frame[..., 0]
     if extra == EXTRASAMPLE.ASSOCALPHA:
-        frame = by_bands(straightened, frame)
+        frame = by_bands(unpremultiply, frame)
     if page.photometric == PHOTOMETRIC.SEPARATED:
         frame = by_bands(to_8_bits, frame)
         inks = Image.frombytes("CMYK", (page.imagewidth, page.imagelength), frame[..., :4].tobytes())
@@ -115,7 +117,7 @@ def write(file: BinaryIO, frames: Sequence[np.ndarray], metadata: Metadata) -> l
         tags = Directory(header)
         tags.tagtype |= {Tag.StripOffsets: TiffTags.LONG8 if big else TiffTags.LONG, Tag.IPTCNAA: TiffTags.UNDEFINED}
         carried = {Tag.InterColorProfile: page.icc, Tag.XMLPacket: page.xmp, Tag.IPTCNAA: page.iptc}
-        tags.update(page.exif_to_write() | {tag: value for tag, value in carried.items() if value})
+        tags.update(page.exif_tags() | {tag: value for tag, value in carried.items() if value})
         tags.update({Tag.ExtraSamples: EXTRASAMPLE.UNASSALPHA.value} if has_alpha(frame) else {})
         tags[Tag.ImageLength], tags[Tag.ImageWidth], tags[Tag.SamplesPerPixel] = frame.shape
         tags[Tag.BitsPerSample] = (8 * frame.itemsize,) * frame.shape[2]

@@ -10,17 +10,17 @@ import numpy as np
 from PIL import Image
 
 from sr.files import animation
-from sr.files.contents import Contents, stills
+from sr.files.contents import Contents, pillow_frames
 from sr.files.formats import FORMATS
-from sr.files.metadata import Metadata, describe
+from sr.files.metadata import Metadata, extract_metadata
 from sr.files.pixels import to_image
 
 
 def read(file: BinaryIO) -> Contents:
     image = Image.open(file, formats=["WEBP"])
-    (metadata, orientation), count = describe(image.info), getattr(image, "n_frames", 1)
+    (metadata, orientation), count = extract_metadata(image.info), getattr(image, "n_frames", 1)
     metadata = replace(metadata, format=FORMATS["webp"], loop=image.info["loop"], lossless=_is_lossless(file))
-    return Contents.turned(image.size, count, orientation, metadata, stills(image, count))
+    return Contents.from_stored(image.size, count, orientation, metadata, pillow_frames(image, count))
 
 
 def _is_lossless(file: BinaryIO) -> bool:
@@ -34,7 +34,7 @@ def _is_lossless(file: BinaryIO) -> bool:
 
 
 def write(file: BinaryIO, frames: Sequence[np.ndarray], metadata: Metadata) -> list[str]:
-    options = metadata.for_pillow() | animation.for_pillow(frames, metadata.durations)
+    options = metadata.pillow_options() | animation.pillow_options(frames, metadata.durations)
     options["exif"] = metadata.exif_block()
     # Slower methods save a few per cent, in twice the time or more and up to twice the memory.
     lossy = {"quality": metadata.quality or 95, "method": 2}
