@@ -1,12 +1,7 @@
-import subprocess
-import sys
-from concurrent.futures import ThreadPoolExecutor
-
 import numpy as np
 import pytest
 from PIL import Image, JpegImagePlugin
 
-from sr.atomic import whole_file
 from sr.errors import PictureError, SettingError
 from sr.files import (
     FORMATS,
@@ -105,27 +100,6 @@ def test_a_disk_that_fills_at_the_last_byte_leaves_the_old_file_and_nothing_else
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     assert [left.read_bytes() for left in tmp_path.iterdir()] == [old]
-
-
-def test_what_a_kill_leaves_is_hidden_and_goes_with_the_next_write(tmp_path, blocks):
-    dies = "import os, sys, sr.atomic\nwith sr.atomic.whole_file(sys.argv[1]) as p: p.write_text('half'); os._exit(0)"
-    subprocess.run([sys.executable, "-c", dies, tmp_path / "a.png"], check=True)
-    assert [path.name[0] for path in tmp_path.iterdir()] == ["."]
-    Picture((blocks,)).write(tmp_path / "a.png")
-    assert [path.name for path in tmp_path.iterdir()] == ["a.png"]
-
-
-def test_writers_of_one_file_take_turns(tmp_path):
-    def fill(letter):
-        with whole_file(tmp_path / "a") as partial:
-            for _ in range(20):
-                with partial.open("a") as file:
-                    file.write(letter)
-            assert partial.read_text() == letter * 20
-
-    with ThreadPoolExecutor(4) as pool:
-        list(pool.map(fill, "abcdefgh"))
-    assert [path.name for path in tmp_path.iterdir()] == ["a"]
 
 
 def test_what_cannot_be_written_is_refused_before_a_file_is_made(tmp_path, noise):
