@@ -1,4 +1,4 @@
-"""Colour. RGB and grey pixels keep their description; they are converted only where it cannot go along."""
+"""Make and apply ICC profiles. RGB and grey pixels are converted only where their profile cannot be kept."""
 
 from collections.abc import Callable, Sequence
 from functools import lru_cache
@@ -8,61 +8,95 @@ import imagecodecs
 import numpy as np
 from PIL import Image, ImageCms
 
-from sr.files.pixels import colour_of, grey_to_rgb, is_grey, to_8_bits, to_image
-from sr.imaging.light import SRGB, Hdr, tone_map_to_srgb
+from sr.files.pixels import colour_of, grey_to_rgb, has_alpha, is_grey, to_8_bits, to_image
+from sr.imaging.light import SRGB, Hdr, srgb_to_linear, tone_map_to_srgb
 
-_MODES = {b"GRAY": "L", b"RGB ": "RGB", b"CMYK": "CMYK"}
+# Fields of an ICC profile's header.
+_COLOUR_SPACE = slice(16, 20)
+_CREATION_TIME = slice(24, 36)
+
+_PILLOW_MODES = {b"GRAY": "L", b"RGB ": "RGB", b"CMYK": "CMYK"}
+_CURVE_POINTS = 1024
 
 
 def profile_mode(icc: bytes | None) -> str | None:
-    """The Pillow mode of the pixels that a profile describes."""
-    return _MODES.get(icc[16:20]) if icc else None
+    """Return the Pillow mode of the pixels that a profile describes: "L", "RGB", "CMYK" or None."""
+    return _PILLOW_MODES.get(icc[_COLOUR_SPACE]) if icc else None
 
 
 def matching_profile(frame: np.ndarray, icc: bytes | None) -> bytes | None:
-    """The profile, unless it is for another kind of pixel, which viewers would ignore or reject."""
-    return icc if profile_mode(icc) == ("L" if is_grey(frame) else "RGB") else None
+    """Return the profile, unless it is for another kind of pixel, in which case viewers would ignore or reject it."""
+    mode = "L" if is_grey(frame) else "RGB"
+    return icc if profile_mode(icc) == mode else None
 
 
-def profile_from(points: Sequence[float], gamma: float | None, grey: bool = False) -> bytes | None:
-    """A profile for colours that a file states in numbers, with sRGB's curve if no gamma. None if it is sRGB."""
-    if gamma is None and (grey or np.allclose(points, SRGB, atol=0.005)):
+def profile_from(chromaticities: Sequence[float], gamma: float | None, grey: bool = False) -> bytes | None:
+    """Make a profile for colours that a file states in numbers, or return None if they are sRGB.
+
+    `chromaticities` are the (x, y) of white, red, green and blue. Without a `gamma`, the curve is sRGB's.
+    """
+    if gamma is not None:
+        return profile_with_curve(chromaticities, lambda signal: signal**gamma, grey)
+    if grey or np.allclose(chromaticities, SRGB, atol=0.005):
         return None
-    levels, xy_y = np.linspace(0, 1, 1024), np.c_[np.reshape(points, (4, 2)), np.ones(4)].ravel().tolist()
-    light = levels**gamma if gamma else np.where(levels <= 0.04045, levels / 12.92, ((levels + 0.055) / 1.055) ** 2.4)
-    curve, kind = np.rint(light * 65535).astype(np.uint16), "gray" if grey else "rgb"
+    return profile_with_curve(chromaticities, srgb_to_linear, grey)
+
+
+def profile_with_curve(
+    chromaticities: Sequence[float], to_linear: Callable[[np.ndarray], np.ndarray], grey: bool
+) -> bytes | None:
+    """Make a profile whose curve from signal to light is `to_linear`. Return None for impossible chromaticities."""
+    light = to_linear(np.linspace(0, 1, _CURVE_POINTS))
+    curve = np.rint(light * 65535).astype(np.uint16)
+    # Little CMS takes each colour as (x, y, Y).
+    white, red, green, blue = ([x, y, 1.0] for x, y in np.reshape(chromaticities, (4, 2)).tolist())
     try:
-        icc = imagecodecs.cms_profile(kind, whitepoint=xy_y[:3], primaries=xy_y[3:], transferfunction=curve)
-    except imagecodecs.CmsError:  # no colours have these coordinates
+        if grey:
+            icc = imagecodecs.cms_profile("gray", whitepoint=white, transferfunction=curve)
+        else:
+            icc = imagecodecs.cms_profile("rgb", whitepoint=white, primaries=red + green + blue, transferfunction=curve)
+    except imagecodecs.CmsError:
         return None
-    return icc[:24] + bytes(12) + icc[36:]  # without the time of day, so that equal inputs give equal files
+    # With the time of day in it, equal inputs would not give equal files.
+    undated = bytearray(icc)
+    undated[_CREATION_TIME] = bytes(len(icc[_CREATION_TIME]))
+    return bytes(undated)
 
 
 def to_srgb(frame: np.ndarray, icc: bytes | None, hdr: Hdr | None = None) -> np.ndarray:
-    """The frame as 8-bit RGB or RGBA in sRGB."""
+    """Convert a frame to 8-bit RGB or RGBA in sRGB."""
     if hdr:
-        colour = tone_map_to_srgb(colour_of(grey_to_rgb(frame)), *hdr)
-    elif convert := _converter(matching_profile(frame, icc)):
-        colour = np.array(convert(to_image(to_8_bits(colour_of(frame)))))
+        colour = tone_map_to_srgb(grey_to_rgb(colour_of(frame)), *hdr)
     else:
-        return grey_to_rgb(to_8_bits(frame))
-    return np.dstack([colour, to_8_bits(grey_to_rgb(frame)[..., 3:])])
+        transform = _transform_to_srgb(matching_profile(frame, icc))
+        if transform is None:
+            return grey_to_rgb(to_8_bits(frame))
+        colour = np.array(transform.apply(to_image(to_8_bits(colour_of(frame)))))
+    if has_alpha(frame):
+        return np.dstack([colour, to_8_bits(frame[..., -1:])])
+    return colour
 
 
 def from_cmyk(image: Image.Image, icc: bytes | None) -> np.ndarray:
-    convert = _converter(icc) if profile_mode(icc) == "CMYK" else None
-    return np.array(convert(image) if convert else image.convert("RGB"))
+    """Convert a CMYK image to sRGB, (H, W, 3) of uint8, through its profile if that can be used."""
+    transform = _transform_to_srgb(icc) if profile_mode(icc) == "CMYK" else None
+    if transform is None:
+        return np.array(image.convert("RGB"))
+    return np.array(transform.apply(image))
 
 
 @lru_cache(maxsize=4)
-def _converter(icc: bytes | None) -> Callable[[Image.Image], Image.Image] | None:
-    if not icc or not (mode := profile_mode(icc)):
+def _transform_to_srgb(icc: bytes | None) -> ImageCms.ImageCmsTransform | None:
+    """Build the transform from a profile to sRGB. Return None for a missing or damaged one, as viewers ignore it."""
+    mode = profile_mode(icc)
+    if icc is None or mode is None:
         return None
-    # NOCACHE lets threads share the transform. Optimising costs a grey profile its shadows.
-    flags = ImageCms.Flags.BLACKPOINTCOMPENSATION | ImageCms.Flags.NOCACHE
-    flags |= ImageCms.Flags.NOOPTIMIZE if mode == "L" else ImageCms.Flags.NONE
+    flags = ImageCms.Flags.BLACKPOINTCOMPENSATION | ImageCms.Flags.NOCACHE  # Without a cache, threads can share it.
+    if mode == "L":
+        flags |= ImageCms.Flags.NOOPTIMIZE  # Optimising costs a grey profile its shadows.
     try:
-        profiles = ImageCms.ImageCmsProfile(BytesIO(icc)), ImageCms.createProfile("sRGB")
-        return ImageCms.buildTransform(*profiles, mode, "RGB", ImageCms.Intent.RELATIVE_COLORIMETRIC, flags=flags).apply
-    except (OSError, ImageCms.PyCMSError):  # viewers take a picture with a damaged profile as sRGB
+        source = ImageCms.ImageCmsProfile(BytesIO(icc))
+        target = ImageCms.createProfile("sRGB")
+        return ImageCms.buildTransform(source, target, mode, "RGB", ImageCms.Intent.RELATIVE_COLORIMETRIC, flags=flags)
+    except (OSError, ImageCms.PyCMSError):
         return None

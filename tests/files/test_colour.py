@@ -88,6 +88,14 @@ def test_colours_stated_in_png_chunks_reach_other_formats(tmp_path, png, blocks,
     assert np.abs(read(tmp_path / "b.tif").rgb() - shown(blocks.astype(float))).max() < 2
 
 
+@pytest.mark.parametrize("gamma", [1.0, 1.8])
+def test_a_grey_png_is_shown_with_its_gamma(tmp_path, png, gamma):
+    ramp = np.arange(256).reshape(16, 16, 1)
+    chunks = [(b"gAMA", round(100000 / gamma).to_bytes(4)), (b"IDAT", png.data(ramp, 8))]
+    (tmp_path / "a.png").write_bytes(png.file((16, 16), 8, 0, chunks))
+    assert np.abs(read(tmp_path / "a.png").rgb() - encoded((ramp / 255) ** gamma)).max() < 1.5
+
+
 def test_a_10_bit_heic_keeps_its_depth_and_its_primaries(tmp_path, blocks):
     deep = blocks.astype(np.uint16) * 257
     colours = {"color_primaries": 12, "transfer_characteristics": 13, "matrix_coefficients": 6, "full_range_flag": 1}
