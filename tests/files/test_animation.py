@@ -5,7 +5,7 @@ from PIL import Image, ImageSequence
 
 from sr.files import Metadata, Picture, read, read_header
 
-ANIMATED = [".gif", ".png", ".webp", ".avif"]
+ANIMATED = [".gif", ".png", ".webp", ".avif", ".avifs"]
 
 
 @pytest.fixture

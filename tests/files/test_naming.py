@@ -40,6 +40,15 @@ def test_a_folder_keeps_names_and_subfolders():
     assert list(planned(["in"]).values()) == ["in/a-x4.JPG", "in/c-x4.jpg", "in/sub/b-x4.png", "in/x.y-x4.png"]
 
 
+@pytest.mark.parametrize(
+    ("suffix", "result"),
+    [(".avifs", ".avifs"), (".jif", ".jif"), (".btf", ".btf"), (".j2k", ".png"), (".dib", ".png"), (".heics", ".png")],
+)
+def test_a_formats_rarer_suffixes_are_found_in_a_folder(suffix, result):
+    make(f"in/a{suffix}")
+    assert planned(["in"], "out") == {f"in/a{suffix}": f"out/a{result}"}
+
+
 def test_named_files_are_always_taken_but_only_once():
     make(".hidden.png", "no-suffix")
     DOT.tagged(Origin("upscale")).write("done.png")
