@@ -1,4 +1,4 @@
-"""Reading and writing pictures with all that they carry, naming results, and the limits on their size."""
+"""Read and write pictures with all that they carry, name results, and limit their size."""
 
 from sr.files.formats import FORMATS, Format, format_named, format_of
 from sr.files.limits import LOCAL, SPACE, Limits, check_result

@@ -1,60 +1,93 @@
-"""Animations as browsers play them. The libraries paint what should be clear: Pillow in GIF, imagecodecs in APNG."""
+"""Compose the frames of an animation as browsers do, and round their durations.
+
+The libraries are not used for this, because they paint what should be transparent: Pillow in GIF, imagecodecs in APNG.
+"""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from enum import Enum, auto
 from itertools import accumulate, pairwise
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from sr.files.contents import TimedFrames
 from sr.files.pixels import Size, colour_of, has_alpha, is_opaque, to_common_layout, to_image, with_alpha
 
-KEEP, CLEAR, RESTORE = range(3)  # what becomes of a patch once it has been shown
+
+class Disposal(Enum):
+    """What becomes of a sub-frame's rectangle once it has been shown."""
+
+    KEEP = auto()
+    CLEAR = auto()
+    RESTORE_PREVIOUS = auto()
 
 
-class SubFrame(NamedTuple):
+@dataclass(frozen=True)
+class SubFrame:
+    """One step of an animation as it is stored: a rectangle of pixels to draw on the canvas."""
+
     pixels: np.ndarray
     left: int
     top: int
     milliseconds: float
-    disposal: int
-    blend: bool
+    disposal: Disposal
+    blend: bool  # whether it is drawn over the canvas, or replaces it
 
 
-def composite(size: Size, patches: Iterable[SubFrame]) -> TimedFrames:
-    canvas = np.zeros((size[1], size[0], 2), np.uint8)
-    for stored, left, top, milliseconds, disposal, blend in patches:
-        region = np.s_[top : top + stored.shape[0], left : left + stored.shape[1]]
-        canvas, patch = to_common_layout(
-            [canvas, with_alpha(stored)[: max(0, size[1] - top), : max(0, size[0] - left)]]
-        )
+def composite(size: Size, sub_frames: Iterable[SubFrame]) -> TimedFrames:
+    """Draw each sub-frame on a canvas that starts out transparent, and yield the whole canvas each time."""
+    width, height = size
+    canvas = np.zeros((height, width, 2), np.uint8)  # It gains colour and depth when a sub-frame has them.
+    for step in sub_frames:
+        visible = step.pixels[: max(0, height - step.top), : max(0, width - step.left)]
+        region = np.s_[step.top : step.top + visible.shape[0], step.left : step.left + visible.shape[1]]
+        canvas, pixels = to_common_layout([canvas, with_alpha(visible)])
+
         shown = canvas.copy()
-        shown[region] = _over(patch, canvas[region]) if blend and has_alpha(stored) else patch
-        yield shown if has_alpha(stored) or not is_opaque(shown) else colour_of(shown).copy(), milliseconds
-        if disposal != RESTORE:
+        if step.blend and has_alpha(step.pixels):
+            shown[region] = _alpha_over(pixels, canvas[region])
+        else:
+            shown[region] = pixels
+        if has_alpha(step.pixels) or not is_opaque(shown):
+            yield shown, step.milliseconds
+        else:
+            yield colour_of(shown).copy(), step.milliseconds
+
+        if step.disposal is not Disposal.RESTORE_PREVIOUS:
             canvas = shown.copy()
-        if disposal == CLEAR:
+        if step.disposal is Disposal.CLEAR:
             canvas[region] = 0
 
 
-def _over(above: np.ndarray, below: np.ndarray) -> np.ndarray:
+def _alpha_over(above: np.ndarray, below: np.ndarray) -> np.ndarray:
+    """Composite one frame over another of the same shape and type. Both have straight alpha."""
     opaque = np.iinfo(above.dtype).max
-    result, partial = np.where(above[..., -1:], above, below), above[..., -1] % opaque > 0
-    above, below = above[partial], below[partial]
-    cover = above[:, -1:] / opaque
-    rest = below[:, -1:] / opaque * (1 - cover)
-    colour = (above[:, :-1] * cover + below[:, :-1] * rest) / (cover + rest)
-    result[partial] = np.rint(np.hstack([colour, (cover + rest) * opaque]))
+    alpha = above[..., -1]
+    result = np.where(alpha[..., None], above, below)
+
+    # Few pixels are translucent, and only they need arithmetic.
+    translucent = (alpha > 0) & (alpha < opaque)
+    upper = above[translucent]
+    lower = below[translucent]
+    upper_weight = upper[:, -1:] / opaque
+    lower_weight = lower[:, -1:] / opaque * (1 - upper_weight)
+    coverage = upper_weight + lower_weight
+    colour = (upper[:, :-1] * upper_weight + lower[:, :-1] * lower_weight) / coverage
+    result[translucent] = np.rint(np.hstack([colour, coverage * opaque]))
     return result
 
 
-def to_ticks(durations: Sequence[float], milliseconds: int) -> list[int]:
-    """Durations in whole ticks of so many milliseconds, rounded so that the errors do not add up."""
-    times = (round(time / milliseconds) for time in accumulate(durations, initial=0))
+def to_ticks(durations: Sequence[float], tick_milliseconds: int) -> list[int]:
+    """Convert durations in milliseconds to whole ticks, rounding so that the errors do not add up."""
+    times = [round(time / tick_milliseconds) for time in accumulate(durations, initial=0)]
     return [end - start for start, end in pairwise(times)]
 
 
 def pillow_options(frames: Sequence[np.ndarray], durations: Sequence[float]) -> dict[str, Any]:
-    """The options that add the later frames. One of no duration would be dropped, or given one by the encoder."""
-    later, times = list(map(to_image, frames[1:])), [max(time, 1) for time in to_ticks(durations, 1)]
-    return {"save_all": True, "append_images": later, "duration": times} if later else {}
+    """Return the options that make Pillow's `save` of the first frame write the later ones too."""
+    if len(frames) == 1:
+        return {}
+    # A frame of no duration would be dropped, or be given one by the encoder.
+    milliseconds = [max(ticks, 1) for ticks in to_ticks(durations, 1)]
+    return {"save_all": True, "append_images": [to_image(frame) for frame in frames[1:]], "duration": milliseconds}

@@ -8,7 +8,7 @@ import imagecodecs
 import numpy as np
 from PIL import Image, ImageCms
 
-from sr.files.pixels import colour_of, grey_to_rgb, has_alpha, is_grey, to_8_bits, to_image
+from sr.files.pixels import colour_of, grey_to_rgb, has_alpha, is_grey, squeeze_grey, to_8_bits, to_image
 from sr.imaging.light import SRGB, Hdr, srgb_to_linear, tone_map_to_srgb
 
 # Fields of an ICC profile's header.
@@ -17,6 +17,7 @@ _CREATION_TIME = slice(24, 36)
 
 _PILLOW_MODES = {b"GRAY": "L", b"RGB ": "RGB", b"CMYK": "CMYK"}
 _CURVE_POINTS = 1024
+_LARGEST_SMOOTH_STEP = 3  # of sRGB's 255 levels, between two neighbouring levels of another curve
 
 
 def profile_mode(icc: bytes | None) -> str | None:
@@ -65,10 +66,13 @@ def profile_with_curve(
 
 def to_srgb(frame: np.ndarray, icc: bytes | None, hdr: Hdr | None = None) -> np.ndarray:
     """Convert a frame to 8-bit RGB or RGBA in sRGB."""
+    icc = matching_profile(frame, icc)
     if hdr:
         colour = tone_map_to_srgb(grey_to_rgb(colour_of(frame)), *hdr)
+    elif icc and frame.dtype == np.uint16 and needs_16_bits(icc):
+        colour = _deep_to_srgb(colour_of(frame), icc)
     else:
-        transform = _transform_to_srgb(matching_profile(frame, icc))
+        transform = _transform_to_srgb(icc)
         if transform is None:
             return grey_to_rgb(to_8_bits(frame))
         colour = np.array(transform.apply(to_image(to_8_bits(colour_of(frame)))))
@@ -77,12 +81,38 @@ def to_srgb(frame: np.ndarray, icc: bytes | None, hdr: Hdr | None = None) -> np.
     return colour
 
 
+@lru_cache(maxsize=4)
+def needs_16_bits(icc: bytes) -> bool:
+    """Tell whether 8 bits under this profile would show bands in the shadows, as they do in linear light."""
+    transform = _transform_to_srgb(icc)
+    if transform is None:
+        return False
+    ramp = Image.frombytes("L", (256, 1), bytes(range(256))).convert(transform.input_mode)
+    shown = np.array(transform.apply(ramp), int)
+    return np.diff(shown, axis=1).max() > _LARGEST_SMOOTH_STEP
+
+
 def from_cmyk(image: Image.Image, icc: bytes | None) -> np.ndarray:
     """Convert a CMYK image to sRGB, (H, W, 3) of uint8, through its profile if that can be used."""
     transform = _transform_to_srgb(icc) if profile_mode(icc) == "CMYK" else None
     if transform is None:
         return np.array(image.convert("RGB"))
     return np.array(transform.apply(image))
+
+
+def _deep_to_srgb(colour: np.ndarray, icc: bytes) -> np.ndarray:
+    """Convert 16-bit grey or RGB to 8-bit sRGB without rounding it first, as Pillow's faster transform would."""
+    return imagecodecs.cms_transform(
+        squeeze_grey(colour),
+        icc,
+        imagecodecs.cms_profile("srgb"),
+        colorspace="gray" if is_grey(colour) else "rgb",
+        planar=False,
+        outcolorspace="rgb",
+        outdtype=np.uint8,
+        intent=imagecodecs.CMS.INTENT.RELATIVE_COLORIMETRIC,
+        flags=imagecodecs.CMS.FLAGS.BLACKPOINTCOMPENSATION | imagecodecs.CMS.FLAGS.NOOPTIMIZE,
+    )
 
 
 @lru_cache(maxsize=4)

@@ -146,6 +146,16 @@ def upright(frame: np.ndarray, orientation: int) -> np.ndarray:
     return np.ascontiguousarray(frame)
 
 
+def upright_point(x: float, y: float, orientation: int) -> tuple[float, float]:
+    """Return where a point of the stored picture lies on the upright one. Both are fractions of width and height."""
+    x, y = upright_pair((x, y), orientation)
+    if orientation in _FLIPPED_VERTICALLY:
+        y = 1 - y
+    if orientation in _FLIPPED_HORIZONTALLY:
+        x = 1 - x
+    return x, y
+
+
 def upright_pair(pair: tuple[_Number, _Number], orientation: int) -> tuple[_Number, _Number]:
     """Return a stored picture's size or resolution, (horizontal, vertical), as it is once the picture is upright."""
     if orientation in TRANSPOSED:

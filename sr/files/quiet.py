@@ -62,6 +62,7 @@ def _ignore_library_warnings() -> Iterator[None]:
         yield
     finally:
         # Another thread may have entered `catch_warnings`, which works on a copy and later restores the original.
-        for filters in (original, warnings.filters):
+        current: Any = warnings.filters
+        for filters in (original, current):
             with suppress(ValueError):
                 filters.remove(_IGNORE_LIBRARIES)

@@ -18,6 +18,17 @@ def no_noise(capfd):
 
 
 @pytest.fixture
+def file(tmp_path):
+    """Gives a function from bytes to the path of a file that holds them."""
+
+    def holding(content):
+        (tmp_path / "a").write_bytes(content)
+        return tmp_path / "a"
+
+    return holding
+
+
+@pytest.fixture
 def noise():
     generator = np.random.default_rng(0)
 

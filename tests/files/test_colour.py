@@ -61,6 +61,33 @@ def test_a_grey_profile_stays_on_grey_and_is_applied_for_webp(tmp_path):
     assert np.abs(webp.frames[0] - encoded(ramp / 255)).max() < 1.5
 
 
+@pytest.mark.parametrize("suffix", [".png", ".jpg", ".webp", ".jxl", ".gif"])
+@pytest.mark.parametrize("channels", [1, 3])
+def test_16_bits_of_linear_light_keep_their_shadows(tmp_path, channels, suffix):
+    levels = np.tile(np.arange(0, 3300, 25, dtype=np.uint16)[:, None], (8, 1, channels))
+    picture = Picture((levels,), Metadata(icc=profile_from(SRGB, 1, grey=channels == 1)))
+    assert np.abs(picture.rgb() - encoded(levels / 65535)).max() < 0.6
+    picture.write(tmp_path / f"a{suffix}")
+    assert np.abs(read(tmp_path / f"a{suffix}").rgb() - encoded(levels / 65535)).max() < 1.6
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (1, 3), (3, 1), (3, 3), (4, 4)])
+@pytest.mark.parametrize("channels", [1, 2, 3, 4])
+def test_linear_light_is_converted_in_any_shape(noise, channels, shape):
+    frame = noise(channels, np.uint16, *shape)
+    colours = 1 if channels < 3 else 3
+    frame[..., colours:] = 65535
+    shown = Picture((frame,), Metadata(icc=profile_from(SRGB, 1, grey=colours == 1))).rgb()
+    assert shown.shape == (*shape, 3)
+    assert np.abs(shown - encoded(frame[..., :colours] / 65535)).max() < 1
+
+
+@pytest.mark.parametrize("icc", [P3, profile_from(SRGB, 1.8), profile_from(SRGB, 2.6)], ids=["P3", "1.8", "2.6"])
+def test_a_usual_profile_stays_when_16_bits_become_8(tmp_path, noise, icc):
+    Picture((noise(3, np.uint16),), Metadata(icc=icc)).write(tmp_path / "a.jpg")
+    assert read(tmp_path / "a.jpg").metadata.icc == icc
+
+
 @pytest.mark.parametrize("suffix", [".jpg", ".tif"])
 def test_cmyk_goes_through_its_profile_and_leaves_it_behind(tmp_path, suffix):
     cyan = Image.new("CMYK", (8, 8), (255, 0, 0, 0))

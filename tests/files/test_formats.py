@@ -11,16 +11,7 @@ import tifffile
 from PIL import Image
 
 from sr.errors import PictureError
-from sr.files import FORMATS, LOCAL, Metadata, Picture, check_result, read, read_header
-
-
-@pytest.fixture
-def file(tmp_path):
-    def holding(content):
-        (tmp_path / "a").write_bytes(content)
-        return tmp_path / "a"
-
-    return holding
+from sr.files import FORMATS, LOCAL, Metadata, Picture, check_result, read
 
 
 def tiff_of(samples, bits):
@@ -74,6 +65,30 @@ def test_deep_colour_in_jpeg_2000(file, noise, bits):
     assert np.array_equal(frame, np.rint(samples * (65535 / (2**bits - 1))))
 
 
+@pytest.mark.parametrize("dtype", [np.uint8, np.uint16])
+def test_a_jpeg_2000_keeps_its_profile_and_its_numbers(file, noise, dtype):
+    def box(name, content):
+        return (8 + len(content)).to_bytes(4) + name + content
+
+    frame, icc = noise(3, dtype), Metadata().with_code_points(12, 13).icc
+    size = struct.pack(">IIHBBBB", 11, 13, 3, 8 * frame.itemsize - 1, 7, 0, 0)
+    content = box(b"jP  ", b"\r\n\x87\n") + box(b"ftyp", b"jp2 \0\0\0\0jp2 ")
+    content += box(b"jp2h", box(b"ihdr", size) + box(b"colr", b"\x02\0\0" + icc))
+    content += box(b"jp2c", imagecodecs.jpeg2k_encode(frame, reversible=True, codecformat="j2k"))
+    picture = read(file(content))
+    assert picture.metadata.icc == icc
+    assert np.array_equal(picture, frame)
+
+
+def test_a_heif_animation_is_never_dropped_in_silence(file, tmp_path, blocks):
+    pillow_heif.from_bytes("RGB", (48, 32), blocks.tobytes()).save(still := BytesIO())
+    movie = b"\0\0\0\x10moov\0\0\0\x08free"
+    with pytest.raises(PictureError, match="unsupported: an animation in HEIF"):
+        read(file(b"\0\0\0\x14ftypmsf1\0\0\0\0hevc" + movie))
+    (note,) = read(file(still.getvalue() + movie)).write(tmp_path / "b.png")
+    assert "left out the animation" in note
+
+
 def test_deep_colour_in_pnm(file, noise):
     frame = noise(3, np.uint16)
     assert np.array_equal(read(file(b"P6 13 11 65535 " + frame.astype(">u2").tobytes())), frame)
@@ -110,31 +125,6 @@ def test_a_deep_avif_keeps_its_levels_both_ways(file, tmp_path):
     assert np.array_equal(np.rint(picture.frames[0] / 65535 * 1023), ramp)
     picture.write(tmp_path / "b.avif")
     assert len(np.unique(read(tmp_path / "b.avif").frames[0])) > 45
-
-
-@pytest.mark.parametrize("size", [(13, 11), (64, 48), (600, 8), (16, 9000)])
-@pytest.mark.parametrize(("channels", "dtype"), [(1, np.uint8), (2, np.uint8), (3, np.uint16), (4, np.uint16)])
-def test_jpeg_xl_keeps_every_kind_exactly(tmp_path, noise, size, channels, dtype):
-    frame = noise(channels, dtype, *size[::-1])
-    assert Picture((frame,), Metadata(xmp=b"<x/>", dpi=(300, 300))).write(tmp_path / "a.jxl") == []
-    picture = read(tmp_path / "a.jxl")
-    assert read_header(tmp_path / "a.jxl").size == size and np.array_equal(picture.frames[0], frame)
-    assert (picture.metadata.icc, picture.metadata.xmp, picture.metadata.dpi) == (None, b"<x/>", (300, 300))
-
-
-def test_a_bare_jpeg_xl_in_linear_light_is_shown_as_such(file):
-    picture = read(file(imagecodecs.jpegxl_encode(np.full((8, 8, 3), 14146, np.uint16), lossless=True)))
-    assert np.abs(picture.rgb().astype(int) - 128).max() <= 1
-
-
-def test_a_jpeg_packed_as_jpeg_xl_keeps_its_profile(file, blocks):
-    icc = Metadata().with_code_points(12, 13).icc
-    Image.fromarray(blocks).save(plain := BytesIO(), "JPEG", icc_profile=icc)
-    picture = read(file(imagecodecs.jpegxl_encode_jpeg(plain.getvalue())))
-    assert np.array_equal(picture, Image.open(plain)) and (picture.metadata.icc, picture.metadata.format.name) == (
-        icc,
-        "jxl",
-    )
 
 
 def pq(nits):

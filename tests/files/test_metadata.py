@@ -159,3 +159,95 @@ def test_whatever_is_left_out_gets_its_line(tmp_path, blocks):
 def test_xmp_scales_pixels_and_leaves_inches(blocks):
     xmp = b'<xmpTPg:MaxPageSize stDim:w="8.5" stDim:h="11"/><mwg-rs:AppliedToDimensions stDim:w="48"/>'
     assert doubled(Picture((blocks,), Metadata(xmp=xmp))).metadata.xmp == xmp.replace(b"48", b"96")
+
+
+@pytest.mark.parametrize("suffix", [*WITH_EXIF, ".jxl"])
+def test_a_maker_note_that_depends_on_its_place_is_left_out_and_named(tmp_path, blocks, suffix):
+    exif = Image.Exif()
+    canon = struct.pack("<HHHII4x", 1, 7, 2, 9, 318) + b"Firmware\0"  # 318 is counted from the start of the EXIF
+    exif.update({Tag.Make: "Canon", IFD.Exif: {Tag.MakerNote: canon, Tag.LensModel: "50 mm"}})
+    Image.fromarray(blocks).save(tmp_path / "a.jpg", exif=exif)
+    (note,) = doubled(read(tmp_path / "a.jpg")).write(tmp_path / f"b{suffix}")
+    assert "maker's notes" in note
+    assert b"Firmware" not in (tmp_path / f"b{suffix}").read_bytes()
+    assert b"50 mm" in read(tmp_path / f"b{suffix}").metadata.exif
+
+
+@pytest.mark.parametrize("suffix", WITH_EXIF)
+@pytest.mark.parametrize("start", [b"Nikon\0\x02\x10\0\0II*\0", b"FUJIFILM\x0c\0\0\0", b"Apple iOS\0\0\x01MM"])
+def test_a_self_contained_maker_note_is_kept_whole(tmp_path, blocks, suffix, start):
+    exif = Image.Exif()
+    exif[IFD.Exif] = {Tag.MakerNote: start + bytes(range(256))}
+    Image.fromarray(blocks).save(tmp_path / "a.jpg", exif=exif)
+    assert doubled(read(tmp_path / "a.jpg")).write(tmp_path / f"b{suffix}") == []
+    with Image.open(tmp_path / f"b{suffix}") as image:
+        assert image.getexif().get_ifd(IFD.Exif)[Tag.MakerNote] == start + bytes(range(256))
+
+
+REGIONS = """<d xmlns:{0}="http://www.metadataworkinggroup.com/schemas/regions/" xmlns:stDim="d" xmlns:stArea="a">
+<{0}:Regions><{0}:AppliedToDimensions stDim:w="48" stDim:h="32" stDim:unit="pixel"/>
+<li {0}:Name="Ann" {0}:Rotation="1.57">
+<{0}:Area stArea:y="0.25" stArea:x='0.125' stArea:w="0.125" stArea:h="0.25"/></li>
+<li><{0}:Area><stArea:x>0.125</stArea:x><stArea:y>0.25</stArea:y><stArea:w>0.125</stArea:w><stArea:h>0.25</stArea:h>
+</{0}:Area></li></{0}:Regions></d>"""
+
+
+def save_turned(path, pixels, orientation, xmp):
+    exif = Image.Exif()
+    exif[Tag.Orientation] = orientation
+    Image.fromarray(pixels).save(path, exif=exif, xmp=xmp.encode(), quality=100)
+
+
+@pytest.mark.parametrize("prefix", ["mwg-rs", "ns1"])
+@pytest.mark.parametrize("orientation", range(1, 9))
+def test_a_face_region_stays_on_its_face(tmp_path, orientation, prefix):
+    stored = np.zeros((32, 48), np.uint8)
+    stored[4:12, 3:9] = 255
+    save_turned(tmp_path / "a.jpg", stored, orientation, REGIONS.format(prefix))
+    assert doubled(read(tmp_path / "a.jpg")).write(tmp_path / "b.png") == []
+
+    with Image.open(tmp_path / "b.png") as image:
+        left, top, right, bottom = image.point(lambda level: level // 128).getbbox()
+        ((dimensions, first, second),) = ElementTree.fromstring(image.info["xmp"])
+        width, height = image.size
+    face = {
+        "{a}x": (left + right) / 2 / width,
+        "{a}y": (top + bottom) / 2 / height,
+        "{a}w": (right - left) / width,
+        "{a}h": (bottom - top) / height,
+    }
+    assert {name: float(value) for name, value in first[0].attrib.items()} == pytest.approx(face)
+    assert {element.tag: float(element.text) for element in second[0]} == pytest.approx(face)
+    assert (int(dimensions.get("{d}w")), int(dimensions.get("{d}h"))) == (width, height)
+    assert list(first.attrib.values()) == (["Ann", "1.57"] if orientation == 1 else ["Ann"])
+
+
+@pytest.mark.parametrize(
+    "regions",
+    [
+        '<MP:RegionInfo><li MPReg:Rectangle="0.1, 0.1, 0.2, 0.2"/></MP:RegionInfo>',
+        '<acdsee-rs:Regions><acdsee-rs:DLYArea acdsee-stArea:x="0.1"/></acdsee-rs:Regions>',
+        '<Iptc4xmpExt:ImageRegion><li Iptc4xmpExt:rbUnit="relative" Iptc4xmpExt:rbX="0.1"/></Iptc4xmpExt:ImageRegion>',
+        '<mwg-rs:Regions><mwg-rs:Area stArea:x="left" stArea:y="0.1"/></mwg-rs:Regions>',
+    ],
+)
+def test_regions_that_cannot_be_turned_are_left_out_and_named(tmp_path, blocks, regions):
+    save_turned(tmp_path / "upright.jpg", blocks, 1, f"<d>{regions}</d>")
+    assert doubled(read(tmp_path / "upright.jpg")).metadata.xmp == f"<d>{regions}</d>".encode()
+    save_turned(tmp_path / "turned.jpg", blocks, 6, f"<d>{regions}</d>")
+    (note,) = read(tmp_path / "turned.jpg").write(tmp_path / "b.jpg")
+    assert "regions" in note
+    assert read(tmp_path / "b.jpg").metadata.xmp == b"<d></d>"
+
+
+@pytest.mark.parametrize(
+    "regions",
+    [
+        '<Iptc4xmpExt:ImageRegion><li Iptc4xmpExt:rbUnit="pixel" Iptc4xmpExt:rbX="5"/></Iptc4xmpExt:ImageRegion>',
+        '<mwg-rs:Regions><mwg-rs:Area stArea:x="5" stArea:y="5" stArea:unit="pixel"/></mwg-rs:Regions>',
+    ],
+)
+def test_regions_in_pixels_do_not_outlive_a_new_size(tmp_path, blocks, regions):
+    picture = doubled(Picture((blocks,), Metadata(xmp=f"<d>{regions}</d>".encode())))
+    assert picture.metadata.xmp == b"<d></d>"
+    assert "regions" in picture.write(tmp_path / "b.jpg")[0]

@@ -1,7 +1,6 @@
-"""JPEG XL (ISO/IEC 18181). imagecodecs gives and takes only pixels, so the header and the boxes are read here."""
+"""Read and write JPEG XL (ISO/IEC 18181). imagecodecs codes the pixels, and the boxes of metadata are handled here."""
 
 import os
-import struct
 from collections.abc import Sequence
 from dataclasses import replace
 from io import BytesIO
@@ -10,123 +9,193 @@ from typing import Any, BinaryIO
 import imagecodecs
 import numpy as np
 
+from sr.files import xmp
 from sr.files.colour import profile_from
 from sr.files.contents import Contents, TimedFrames, Unreadable, to_full_range
-from sr.files.formats import FORMATS, jpeg
-from sr.files.formats.avif_grid import box
+from sr.files.formats import FORMATS, jpeg, jxl_header, libjxl
+from sr.files.formats.boxes import iter_boxes, make_box
+from sr.files.formats.jxl_header import Header
+from sr.files.formats.versions import NEW_IMAGECODECS
 from sr.files.metadata import Metadata, extract_metadata
-from sr.files.pixels import Size, by_bands, squeeze_grey, unpremultiply
-from sr.imaging.light import GAMMAS, HLG, PQ, PRIMARIES, SRGB
+from sr.files.pixels import by_bands, colour_of, squeeze_grey, unpremultiply
+from sr.imaging.light import (
+    BT709_PRIMARIES,
+    BT2020_PRIMARIES,
+    DCI_P3_PRIMARIES,
+    DISPLAY_P3_PRIMARIES,
+    HLG,
+    LINEAR_TRANSFER,
+    PQ,
+    PRIMARIES,
+    SRGB_TRANSFER,
+    srgb_to_linear,
+)
 
-SIGNATURES = (b"\xff\x0a", b"\0\0\0\x0cJXL ")
-_RATIOS = ((1, 1), (12, 10), (4, 3), (3, 2), (16, 9), (5, 4), (2, 1))
-# A number is one of four (least value, further bits).
-_ENUM, _SIDE = ((0, 0), (1, 0), (2, 4), (18, 6)), ((1, 9), (1, 13), (1, 18), (1, 30))
-_PREVIEW = ((1, 6), (65, 8), (321, 10), (1345, 12)), ((16, 0), (32, 0), (1, 5), (33, 9))
-_LINEAR_TO_SRGB = (8 - 2) ^ (13 - 2)  # their codes, as `_ENUM` stores them
-_COORDINATE = (0, 19), (2**19, 19), (2**20, 20), (2**21, 21)
+CODESTREAM_SIGNATURE = b"\xff\x0a"
+CONTAINER_SIGNATURE = b"\0\0\0\x0cJXL "
 
+_DEFAULT_QUALITY = 95
+_LOSSY_EFFORT = 3
+_LOSSLESS_EFFORT = 2
 
-class _Header:
-    """The fields of SizeHeader and ImageMetadata, up to the colour encoding."""
+_BOX_FIELD_BYTES = 4  # A part of a codestream, a compressed box and EXIF each begin with a field of this length.
+_LARGEST_METADATA_BYTES = 2**24
+_LARGEST_PACKED_JPEG = 2**28  # pixels; a larger one is decoded like any other JPEG XL
 
-    def __init__(self, codestream: bytes) -> None:
-        self.stream, self.at = int.from_bytes(codestream[:2048], "little"), 16
-        self.orientation, self.bits, self.premultiplied, self.lossy, self.size = 1, 8, False, True, self.sides()
-        self.colours: dict[str, Any] = {}  # fields of `Metadata`
-        if self.take():  # all as usual
-            return
-        if self.take():
-            self.orientation, _ = 1 + self.take(3), self.take() and self.sides()
-            if self.take():  # a preview's height, its ratio, and without one its width
-                side = _PREVIEW[self.take()]
-                _ = self.number(side), self.take(3) or self.number(side)
-            if self.take():
-                raise Unreadable("unsupported: an animation in JPEG XL; save it as APNG or WebP")
-        self.bits, _ = self.depth(), self.take()
-        for extra in range(self.number(((0, 0), (1, 0), (2, 4), (1, 12)))):
-            if extra or (not (usual := self.take()) and self.number(_ENUM)):
-                raise Unreadable("unsupported: a JPEG XL with channels other than colour and alpha")
-            if not usual:
-                _ = self.depth(), self.number(((0, 0), (3, 0), (4, 0), (1, 3)))
-                self.take(8 * self.number(((0, 0), (0, 4), (16, 5), (48, 10))))
-                self.premultiplied = bool(self.take())
-        self.lossy = bool(self.take())
-        self.colours = {} if self.take() else self.colour_encoding()
-
-    def take(self, bits: int = 1) -> int:
-        self.at += bits
-        return self.stream >> self.at - bits & 2**bits - 1
-
-    def number(self, choices: Sequence[tuple[int, int]]) -> int:
-        least, bits = choices[self.take(2)]
-        return least + self.take(bits)
-
-    def sides(self) -> Size:
-        side = (lambda: 8 * (self.take(5) + 1)) if self.take() else (lambda: self.number(_SIDE))
-        height, ratio = side(), self.take(3)
-        return height * _RATIOS[ratio - 1][0] // _RATIOS[ratio - 1][1] if ratio else side(), height
-
-    def depth(self) -> int:
-        floats, bits = self.take(), self.number(((8, 0), (10, 0), (12, 0), (1, 6)))
-        self.take(4 * floats)
-        return bits
-
-    def points(self, count: int) -> list[float]:
-        return [(n >> 1 ^ -(n & 1)) / 1e6 for n in (self.number(_COORDINATE) for _ in range(2 * count))]
-
-    def colour_encoding(self) -> dict[str, Any]:
-        profiled, grey = self.take(), self.number(_ENUM) == 1
-        if profiled:  # which imagecodecs does not hand over; lossy pixels then come in linear sRGB
-            return {"icc": profile_from(SRGB, 1, grey)} if self.lossy else {"left_out": ("the colour profile",)}
-        white = self.points(1) if (code := self.number(_ENUM)) == 2 else PRIMARIES[11 if code == 11 else 12][:2]
-        primaries = 1 if grey else self.number(_ENUM)
-        points = [*white, *(self.points(3) if primaries == 2 else PRIMARIES.get(primaries, SRGB)[2:])]
-        if self.take():
-            return {"icc": profile_from(points, 1e7 / self.take(24), grey)}
-        if (transfer := self.number(_ENUM)) in (PQ, HLG):
-            return {"hdr": (12 if primaries == 11 else primaries, transfer)}
-        return {"icc": profile_from(points, GAMMAS.get(transfer), grey)}
-
-
-def _boxes(data: bytes) -> dict[bytes, bytes]:
-    boxes, start = ({b"jxlc": data}, len(data)) if data.startswith(SIGNATURES[0]) else ({}, 0)
-    while start < len(data):
-        length, name = struct.unpack_from(">I4s", data, start)
-        skip, length = (16, int.from_bytes(data[start + 8 : start + 16])) if length == 1 else (8, length or len(data))
-        content, start = data[start + skip : start + length], start + max(8, length)
-        if name == b"brob":  # another box, compressed
-            name, content = content[:4], bytes(imagecodecs.brotli_decode(content[4:], out=2**24))
-        name, content = (b"jxlc", content[4:]) if name == b"jxlp" else (name, content)
-        boxes[name] = boxes.get(name, b"") + content[: 2048 if name == b"jxlc" else None]
-    return boxes
+_imagecodecs: Any = imagecodecs  # The type stubs of the old version lack what the new one adds.
 
 
 def read(file: BinaryIO) -> Contents:
-    boxes = _boxes(data := file.read())
-    header, tags = _Header(boxes[b"jxlc"]), boxes.get(b"Exif", b"")
-    if b"jbrd" in boxes and header.size[0] * header.size[1] < 2**28:  # a packed JPEG, which has its profile within
-        contents = jpeg.read(BytesIO(imagecodecs.jpegxl_decode_jpeg(data, numthreads=1)))
-        return replace(contents, metadata=replace(contents.metadata, format=FORMATS["jxl"]))
-    metadata, _ = extract_metadata({"exif": tags[4 + int.from_bytes(tags[:4]) :], "xmp": boxes.get(b"xml ")})
-    metadata = replace(metadata, format=FORMATS["jxl"], lossless=not header.lossy, **header.colours)
-    metadata = metadata.with_left_out({"the HDR gain map": b"jhgm" in boxes})
+    """Open a JPEG XL still, or refuse it if its colours cannot be known."""
+    data = file.read()
+    boxes = _read_boxes(data)
+    codestream = boxes[b"jxlc"]
+    header = _ask_imagecodecs(data, codestream) if NEW_IMAGECODECS else jxl_header.parse_header(codestream)
+    width, height = header.size
+    if b"jbrd" in boxes and width * height < _LARGEST_PACKED_JPEG:
+        return _read_packed_jpeg(data)
 
-    def frames() -> TimedFrames:
-        frame = to_full_range(np.atleast_3d(imagecodecs.jpegxl_decode(data, keeporientation=True)), header.bits)
-        yield by_bands(unpremultiply, frame) if header.premultiplied else frame, None
+    if header.has_unread_profile and not NEW_IMAGECODECS and not libjxl.is_available():
+        raise Unreadable(
+            f"unsupported: imagecodecs {imagecodecs.__version__} cannot read a JPEG XL's colour profile on this "
+            "system; use Python 3.12 or later with the newest imagecodecs, or save the picture as PNG"
+        )
+    if not header.has_unread_profile:
+        icc = header.icc
+        frames = _decode(data, header)
+    elif header.lossy:
+        # Lossy pixels are stored in absolute colours, and not in the profile's. We decode them to a gamut that is
+        # as wide as their depth can bear.
+        primaries = DISPLAY_P3_PRIMARIES if header.bits <= 8 else BT2020_PRIMARIES
+        icc = profile_from(PRIMARIES[primaries], None, header.grey)
+        frames = _decode(data, header, primaries)
+    else:
+        icc = libjxl.read_profile(data)
+        frames = _decode(data, header)
 
-    return Contents.from_stored(header.size, 1, header.orientation, metadata, frames())
+    info = {"icc_profile": icc, "exif": _exif_block(boxes.get(b"Exif", b"")), "xmp": boxes.get(b"xml ")}
+    metadata, _ = extract_metadata(info, orientation=header.orientation)  # The header overrides EXIF's orientation.
+    metadata = replace(metadata, format=FORMATS["jxl"], lossless=not header.lossy, hdr=header.hdr)
+    if b"jhgm" in boxes:
+        metadata = metadata.with_left_out(xmp.GAIN_MAP)
+    return Contents.from_stored(header.size, 1, header.orientation, metadata, frames)
+
+
+def _read_boxes(data: bytes) -> dict[bytes, bytes]:
+    """Return the content of each box, by its name. Of the codestream, under "jxlc", return only enough for a header."""
+    if data.startswith(CODESTREAM_SIGNATURE):
+        return {b"jxlc": data[: jxl_header.HEADER_BYTES]}
+    boxes = {b"jxlc": b""}
+    for name, content in iter_boxes(data):
+        if name in (b"jxlc", b"jxlp"):
+            part = content[_BOX_FIELD_BYTES:] if name == b"jxlp" else content  # The field is the part's number.
+            missing = jxl_header.HEADER_BYTES - len(boxes[b"jxlc"])
+            boxes[b"jxlc"] += part[:missing]
+        elif name == b"brob":  # This holds another box, compressed. The field is that box's name.
+            inner = imagecodecs.brotli_decode(bytes(content[_BOX_FIELD_BYTES:]), out=_LARGEST_METADATA_BYTES)
+            boxes.setdefault(bytes(content[:_BOX_FIELD_BYTES]), bytes(inner))
+        else:
+            boxes.setdefault(name, bytes(content))
+    return boxes
+
+
+def _exif_block(box: bytes) -> bytes:
+    """Return the EXIF in a box, whose first field says how many bytes come before it."""
+    offset = int.from_bytes(box[:_BOX_FIELD_BYTES])
+    return box[_BOX_FIELD_BYTES + offset :]
+
+
+def _ask_imagecodecs(data: bytes, codestream: bytes) -> Header:
+    """Get a file's header from the new imagecodecs."""
+    constants = _imagecodecs.JPEGXL
+    info = _imagecodecs.jpegxl_info(data, keeporientation=True)
+    if info["animation"] or info["frames"] > 1:
+        raise Unreadable(jxl_header.UNSUPPORTED_ANIMATION)
+    has_alpha = bool(info["extrachannels"])
+    if has_alpha and info["extrachannels"] != (constants.CHANNEL.ALPHA,):
+        raise Unreadable(jxl_header.UNSUPPORTED_CHANNELS)
+    height, width = info["shape"][:2]
+    grey = info["colorspace"] == constants.COLOR_SPACE.GRAY
+    header = Header(
+        size=(width, height),
+        orientation=int(info["orientation"]),
+        bits=info["bitspersample"],
+        grey=grey,
+        has_alpha=has_alpha,
+        premultiplied=has_alpha and jxl_header.parse_header(codestream).premultiplied,
+        lossy=info["xyb"],
+    )
+
+    primaries = int(info["primaries"] or BT709_PRIMARIES)  # Grey has none.
+    transfer = info["transfer"]
+    has_srgb_gamut = primaries == BT709_PRIMARIES and info["whitepoint"] == constants.WHITE_POINT.D65
+    if transfer in (PQ, HLG):
+        return replace(header, hdr=jxl_header.hdr_code_points(primaries, int(transfer)))
+    if has_srgb_gamut and transfer == SRGB_TRANSFER:
+        return header
+    if has_srgb_gamut and transfer == LINEAR_TRANSFER and header.lossy:
+        # This is how it reports a lossy file with a profile. Decoded so, the picture would lose shadows and gamut.
+        return replace(header, has_unread_profile=True)
+    return replace(header, icc=info["iccprofile"])
+
+
+def _read_packed_jpeg(data: bytes) -> Contents:
+    """Read a JPEG that was packed without loss. Unpacked, it has all its metadata."""
+    contents = jpeg.read(BytesIO(imagecodecs.jpegxl_decode_jpeg(data, numthreads=1)))
+    return replace(contents, metadata=replace(contents.metadata, format=FORMATS["jxl"]))
+
+
+def _decode(data: bytes, header: Header, primaries: int | None = None) -> TimedFrames:
+    """Decode the picture as it is stored. Given `primaries`, convert a lossy one to them, with sRGB's curve."""
+    if primaries == DISPLAY_P3_PRIMARIES:
+        primaries = DCI_P3_PRIMARIES  # JPEG XL has one code for both, and states the white point apart.
+    if primaries is not None and not NEW_IMAGECODECS:
+        frame = libjxl.decode_lossy(data, header, primaries)
+    else:
+        colours = {} if primaries is None else {"primaries": primaries, "transfer": SRGB_TRANSFER}
+        samples = _imagecodecs.jpegxl_decode(data, keeporientation=True, **colours)
+        frame = to_full_range(np.atleast_3d(samples), header.bits)
+    if header.premultiplied:
+        frame = by_bands(unpremultiply, frame)
+    yield frame, None
 
 
 def write(file: BinaryIO, frames: Sequence[np.ndarray], metadata: Metadata) -> list[str]:
-    pixels, deep = squeeze_grey(frames[0]), frames[0].itemsize > 1
-    lossy = {"level": metadata.quality or 95, "effort": 3}
-    how: Any = {"lossless": True, "effort": 2} if deep or metadata.lossless else lossy
-    coded = bytearray(imagecodecs.jpegxl_encode(pixels, usecontainer=True, numthreads=os.cpu_count(), **how))
-    if deep:  # imagecodecs calls all 16-bit pixels linear: the header's last four bits become sRGB's code instead
-        header = _Header(head := bytes(coded[(start := coded.index(SIGNATURES[0], 40)) : start + 64]))
-        coded[start : start + 64] = (header.stream ^ _LINEAR_TO_SRGB << header.at - 4).to_bytes(len(head), "little")
-    file.writelines([coded, box(b"Exif", bytes(4), metadata.exif_block())])
-    file.write(box(b"xml ", metadata.xmp) if metadata.xmp else b"")
-    return []
+    """Write the first frame as sRGB, without loss if it has 16 bits or its source had no loss."""
+    frame = frames[0]
+    notes = []
+    if frame.dtype == np.uint8 and not metadata.lossless:
+        encoded = _encode(frame, level=metadata.quality or _DEFAULT_QUALITY, effort=_LOSSY_EFFORT)
+    elif frame.dtype == np.uint8 or NEW_IMAGECODECS:
+        encoded = _encode(frame, lossless=True, effort=_LOSSLESS_EFFORT)
+    elif libjxl.is_available():
+        encoded = libjxl.encode_lossless(frame, effort=_LOSSLESS_EFFORT)
+    else:
+        # The old imagecodecs marks all 16-bit pixels as linear light, so they have to be that.
+        encoded = _encode(_to_linear_light(frame), lossless=True, effort=_LOSSLESS_EFFORT)
+        notes.append("JPEG XL is written in linear light on this system: the darkest shades keep 12 of their 16 bits")
+
+    file.write(encoded)
+    no_offset = bytes(_BOX_FIELD_BYTES)
+    file.write(make_box(b"Exif", no_offset, metadata.exif_block()))
+    if metadata.xmp:
+        file.write(make_box(b"xml ", metadata.xmp))
+    return notes
+
+
+def _encode(frame: np.ndarray, **options: Any) -> bytes | bytearray:
+    """Encode a frame in a container, to which further boxes can be added."""
+    return imagecodecs.jpegxl_encode(squeeze_grey(frame), usecontainer=True, numthreads=os.cpu_count(), **options)
+
+
+def _to_linear_light(frame: np.ndarray) -> np.ndarray:
+    """Convert the colours of a 16-bit sRGB frame to 16 bits of linear light."""
+    table = np.rint(65535 * srgb_to_linear(np.linspace(0, 1, 65536))).astype(np.uint16)
+
+    def convert(band: np.ndarray) -> np.ndarray:
+        band = band.copy()
+        colour = colour_of(band)
+        colour[:] = table[colour]
+        return band
+
+    return by_bands(convert, frame)

@@ -1,4 +1,8 @@
-"""PNG and APNG. The pixels are the libraries'; the chunks are walked here, to find metadata without decoding."""
+"""Read and write PNG and APNG.
+
+The libraries code the pixels of one frame at a time. The chunks are handled here, so that all metadata is found
+without decoding any pixel, and so that an animation can have 16 bits.
+"""
 
 import struct
 import zlib
@@ -7,153 +11,270 @@ from dataclasses import replace
 from fractions import Fraction
 from io import BytesIO
 from itertools import count
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 import imagecodecs
 import numpy as np
 from PIL import Image
 
-from sr.files.animation import SubFrame, composite
+from sr.files.animation import Disposal, SubFrame, composite
 from sr.files.colour import profile_from
 from sr.files.contents import Contents, TimedFrames, Unreadable, frame_from_pillow
 from sr.files.formats import FORMATS
+from sr.files.formats.png_chunks import Chunk, read_chunks, write_chunks
 from sr.files.metadata import Metadata, extract_metadata
 from sr.files.pixels import Size, size_of, squeeze_grey
 from sr.imaging.light import SRGB
 
-SIGNATURE = b"\x89PNG\r\n\x1a\n"
-TEXT_CHUNKS = (b"tEXt", b"zTXt", b"iTXt")
+_TEXT_CHUNKS = (b"tEXt", b"zTXt", b"iTXt")
 _COLOUR_CHUNKS = (b"gAMA", b"cHRM", b"sRGB", b"cICP", b"mDCV", b"cLLI")
-_TEXT_KEPT_ELSEWHERE = (b"Software\0", b"Comment\0", b"XML:com.adobe.xmp\0", b"Raw profile type", b"exif:")
-_FCTL = struct.Struct(">IIIIIHHBB")  # sequence, width, height, left, top, delay as a fraction, disposal, blending
+# Text with these keywords has a field of its own in `Metadata`, or is reported as left out.
+_SPECIAL_KEYWORDS = (b"Software\0", b"Comment\0", b"XML:com.adobe.xmp\0", b"Raw profile type", b"exif:")
+_IPTC_KEYWORDS = ("Raw profile type iptc", "Raw profile type 8bim")
 
-Chunk = tuple[bytes, bytes]  # its name and data
+_IHDR = struct.Struct(">IIBBBBB")
+_FCTL = struct.Struct(">IIIIIHHBB")
+_ACTL = struct.Struct(">II")  # the numbers of frames and of plays
+_CICP = struct.Struct("BBBB")  # primaries, transfer function, matrix, and whether the range is full
+_CHRM = struct.Struct(">8I")  # the chromaticities
+_PHYS = struct.Struct(">IIB")  # pixels in a unit across and down, and the unit
+_SEQUENCE_NUMBER_BYTES = 4  # These begin each chunk of an animation's later frames.
+_FIXED_POINT = 100_000  # Gamma and chromaticities are stored times this.
+
+_GREY_TYPES = (0, 4)  # without alpha and with it
+_PALETTE_TYPE = 3
+_DISPOSALS = {0: Disposal.KEEP, 1: Disposal.CLEAR, 2: Disposal.RESTORE_PREVIOUS}
+_METRE = 1
+_METRES_IN_AN_INCH = 0.0254
+_LARGEST_DELAY_TERM = 65535
+
+
+class _ImageHeader(NamedTuple):
+    """The fields of the chunk IHDR."""
+
+    width: int
+    height: int
+    bits: int
+    colour_type: int
+    compression: int
+    filtering: int
+    interlacing: int
+
+
+class _FrameControl(NamedTuple):
+    """The fields of the chunk fcTL, which comes before each frame of an animation."""
+
+    sequence_number: int
+    width: int
+    height: int
+    left: int = 0
+    top: int = 0
+    delay_numerator: int = 0
+    delay_denominator: int = 1
+    disposal: int = 0
+    blend: int = 0
 
 
 def read(file: BinaryIO) -> Contents:
-    chunks = [(name, data) for name, data in _chunks(file, pixels=False) if name != b"fdAT"]
-    named = dict(chunks)
-    if b"IDAT" not in named:
+    """Open a PNG still or animation."""
+    chunks = list(read_chunks(file, skip_pixels=True))
+    by_name = dict(chunks)
+    if b"IDAT" not in by_name:
         raise Unreadable("truncated")
-    size, frames = struct.unpack_from(">II", named[b"IHDR"]), sum(name == b"fcTL" for name, _ in chunks)
-    promised, loop = struct.unpack(">II", named.get(b"acTL", bytes(8)))
-    if frames < promised:
+    header = _ImageHeader(*_IHDR.unpack_from(by_name[b"IHDR"]))
+    size = (header.width, header.height)
+    metadata, orientation = _read_metadata(header, chunks)
+
+    promised_frames, plays = _ACTL.unpack(by_name[b"acTL"]) if b"acTL" in by_name else (0, 0)
+    if promised_frames == 0:
+        return Contents.from_stored(size, 1, orientation, metadata, _still_frame(file, header, by_name))
+    frame_count = sum(name == b"fcTL" for name, _ in chunks)
+    if frame_count < promised_frames:
         raise Unreadable("truncated")
-    described = [chunk for chunk in chunks if chunk[0] in (*TEXT_CHUNKS, b"iCCP", b"eXIf", b"pHYs")]
-    info = Image.open(BytesIO(_file(named, (1, 1), [*described, (b"IDAT", b"")])), formats=["PNG"]).info
+    frames = composite(size, _sub_frames(file, header, by_name))
+    return Contents.from_stored(size, frame_count, orientation, replace(metadata, loop=plays), frames)
+
+
+def text_keywords(chunks: Iterable[Chunk]) -> list[str]:
+    """Return the keyword of each chunk of text."""
+    return [data.partition(b"\0")[0].decode("latin-1") for name, data in chunks if name in _TEXT_CHUNKS]
+
+
+def _read_metadata(header: _ImageHeader, chunks: list[Chunk]) -> tuple[Metadata, int]:
+    """Return the metadata in a file's chunks, and the picture's EXIF orientation."""
+    # On opening a file, Pillow parses only the chunks before the pixels. So it gets one that has them all there.
+    descriptive = [(name, data) for name, data in chunks if name in (*_TEXT_CHUNKS, b"iCCP", b"eXIf", b"pHYs")]
+    stand_in = _make_file(header, (1, 1), [*descriptive, (b"IDAT", b"")])
+    info = Image.open(stand_in, formats=["PNG"]).info
     metadata, orientation = extract_metadata(info | {"comment": info.get("Comment")})
-    kept = [c for c in chunks if c[0] in (*TEXT_CHUNKS, *_COLOUR_CHUNKS) and not c[1].startswith(_TEXT_KEPT_ELSEWHERE)]
-    metadata = replace(_with_colours(metadata, named), format=FORMATS["png"], png_chunks=tuple(kept), loop=loop)
-    raw_iptc = {"Raw profile type iptc", "Raw profile type 8bim"} & info.keys()
-    metadata = metadata.with_left_out({"the content credentials": b"caBX" in named, "the IPTC record": raw_iptc})
 
-    def decoded() -> TimedFrames:
-        if promised:
-            yield from composite(size, _patches(file, named))
-        else:
-            yield _decode(named, size, [data for name, data in _chunks(file) if name == b"IDAT"]), None
+    carried = tuple(
+        (name, data)
+        for name, data in chunks
+        if name in (*_TEXT_CHUNKS, *_COLOUR_CHUNKS) and not data.startswith(_SPECIAL_KEYWORDS)
+    )
+    by_name = dict(chunks)
+    metadata = replace(metadata, format=FORMATS["png"], png_chunks=carried)
+    metadata = _with_stated_colours(metadata, header, by_name)
+    if b"caBX" in by_name:
+        metadata = metadata.with_left_out("the content credentials")
+    if any(keyword in info for keyword in _IPTC_KEYWORDS):
+        metadata = metadata.with_left_out("the IPTC record")
+    return metadata, orientation
 
-    return Contents.from_stored(size, frames if promised else 1, orientation, metadata, decoded())
 
-
-def _with_colours(metadata: Metadata, named: dict[bytes, bytes]) -> Metadata:
-    if len(named.get(b"cICP", b"")) == 4:
-        return metadata.with_code_points(*named[b"cICP"][:2])
-    if metadata.icc or b"sRGB" in named:
+def _with_stated_colours(metadata: Metadata, header: _ImageHeader, by_name: dict[bytes, bytes]) -> Metadata:
+    """Add the colours that the file states in numbers. Each way to state them overrides those after it."""
+    if len(by_name.get(b"cICP", b"")) == _CICP.size:
+        primaries, transfer, _, _ = _CICP.unpack(by_name[b"cICP"])
+        return metadata.with_code_points(primaries, transfer)
+    if metadata.icc or b"sRGB" in by_name:
         return metadata
-    stored = int.from_bytes(named.get(b"gAMA", b"")) / 1e5
-    gamma = 1 / stored if 0.1 < stored < 10 and abs(stored - 1 / 2.2) > 0.01 else None
-    points = [n / 1e5 for n in struct.unpack(">8I", named[b"cHRM"])] if len(named.get(b"cHRM", b"")) == 32 else SRGB
-    return replace(metadata, icc=profile_from(points, gamma, grey=not named[b"IHDR"][9] & 2))
+
+    encoding_gamma = int.from_bytes(by_name.get(b"gAMA", b"")) / _FIXED_POINT
+    is_plausible = 0.1 < encoding_gamma < 10
+    stands_for_srgb = abs(encoding_gamma - 1 / 2.2) <= 0.01
+    gamma = 1 / encoding_gamma if is_plausible and not stands_for_srgb else None
+    chromaticities: Sequence[float] = SRGB
+    if len(by_name.get(b"cHRM", b"")) == _CHRM.size:
+        chromaticities = [number / _FIXED_POINT for number in _CHRM.unpack(by_name[b"cHRM"])]
+    return replace(metadata, icc=profile_from(chromaticities, gamma, grey=header.colour_type in _GREY_TYPES))
 
 
-def _chunks(file: BinaryIO, pixels: bool = True) -> Iterator[Chunk]:
-    """Without `pixels`, their chunks come empty."""
-    end, start = file.seek(0, 2), file.seek(len(SIGNATURE))
-    while start + 12 <= end:
-        length, name = struct.unpack(">I4s", file.read(8))
-        if name == b"IEND":
-            return
-        if (start := start + 12 + length) > end:
-            raise Unreadable("truncated")
-        data = file.read(length if pixels or name not in (b"IDAT", b"fdAT") else 0)
-        vital = name[:1].isupper() or name in (b"tRNS", b"acTL", b"fcTL", b"fdAT")
-        if data and vital and zlib.crc32(data, zlib.crc32(name)).to_bytes(4) != file.read(4):
-            raise Unreadable("damaged: a checksum is wrong")
-        file.seek(start)
-        yield name, data
+def _still_frame(file: BinaryIO, header: _ImageHeader, by_name: dict[bytes, bytes]) -> TimedFrames:
+    """Decode a file that is no animation."""
+    compressed = b"".join(data for name, data in read_chunks(file) if name == b"IDAT")
+    yield _decode(header, by_name, (header.width, header.height), compressed), None
 
 
-def _patches(file: BinaryIO, named: dict[bytes, bytes]) -> Iterator[SubFrame]:
-    frames: list[tuple[bytes, list[bytes]]] = [(b"", [])]  # first, any stand-in for viewers that cannot animate
-    for name, data in _chunks(file):
-        if name == b"fcTL":
-            frames.append((data, []))
-        elif name in (b"IDAT", b"fdAT"):
-            frames[-1][1].append(data[4:] if name == b"fdAT" else data)
-    for control, parts in frames[1:]:
-        _, width, height, left, top, delay, per_second, disposal, blend = _FCTL.unpack(control)
-        if any(np.add((left, top), (width, height)) > struct.unpack_from(">II", named[b"IHDR"])):
+def _sub_frames(file: BinaryIO, header: _ImageHeader, by_name: dict[bytes, bytes]) -> Iterator[SubFrame]:
+    """Decode the frames of an animation as they are stored, one at a time."""
+    for control, compressed in _compressed_frames(file):
+        if control.left + control.width > header.width or control.top + control.height > header.height:
             raise Unreadable("damaged: a frame lies outside the picture")
-        pixels = _decode(named, (width, height), parts)
-        yield SubFrame(pixels, left, top, 1000 * delay / (per_second or 100), disposal, bool(blend))
+        yield SubFrame(
+            pixels=_decode(header, by_name, (control.width, control.height), compressed),
+            left=control.left,
+            top=control.top,
+            milliseconds=1000 * control.delay_numerator / (control.delay_denominator or 100),  # APNG reads 0 as 100.
+            disposal=_DISPOSALS.get(control.disposal, Disposal.KEEP),
+            blend=bool(control.blend),
+        )
 
 
-def _decode(named: dict[bytes, bytes], size: Size, parts: list[bytes]) -> np.ndarray:
-    bits, colour_type = named[b"IHDR"][8:10]
-    needed = (b"iCCP", b"PLTE", b"tRNS") if colour_type == 3 else (b"tRNS",)
-    chunks = [*((name, named[name]) for name in needed if name in named), (b"IDAT", b"".join(parts))]
+def _compressed_frames(file: BinaryIO) -> Iterator[tuple[_FrameControl, bytes]]:
+    """Yield each frame's control and data. Pixels before the first control are for viewers that cannot animate."""
+    control = None
+    parts: list[bytes] = []
+    for name, data in read_chunks(file):
+        if name == b"fcTL":
+            if control is not None:
+                yield control, b"".join(parts)
+            control = _FrameControl(*_FCTL.unpack(data))
+            parts = []
+        elif name == b"IDAT":
+            parts.append(data)
+        elif name == b"fdAT":
+            parts.append(data[_SEQUENCE_NUMBER_BYTES:])
+    if control is not None:
+        yield control, b"".join(parts)
+
+
+def _decode(header: _ImageHeader, by_name: dict[bytes, bytes], size: Size, compressed: bytes) -> np.ndarray:
+    """Decode one frame's data, by handing a library a file that holds only that frame."""
+    has_palette = header.colour_type == _PALETTE_TYPE
+    needed = (b"iCCP", b"PLTE", b"tRNS") if has_palette else (b"tRNS",)
+    chunks = [(name, by_name[name]) for name in needed if name in by_name]
+    single_frame = _make_file(header, size, [*chunks, (b"IDAT", compressed)])
     # Pillow narrows 16-bit colour, and misses a transparent colour of under 8 bits.
-    if bits == 16 or (b"tRNS" in named and colour_type != 3):
-        return np.atleast_3d(imagecodecs.png_decode(_file(named, size, chunks)))
-    return frame_from_pillow(Image.open(BytesIO(_file(named, size, chunks)), formats=["PNG"]))
+    if header.bits == 16 or (b"tRNS" in by_name and not has_palette):
+        return np.atleast_3d(imagecodecs.png_decode(single_frame.getvalue()))
+    return frame_from_pillow(Image.open(single_frame, formats=["PNG"]))
 
 
-def _file(named: dict[bytes, bytes], size: Size, chunks: list[Chunk]) -> bytes:
-    return b"".join(_packed([(b"IHDR", struct.pack(">II", *size) + named[b"IHDR"][8:]), *chunks]))
-
-
-def _packed(chunks: Iterable[Chunk]) -> Iterator[bytes]:
-    yield SIGNATURE
-    for name, data in chunks:
-        yield b"".join([len(data).to_bytes(4), name, data, zlib.crc32(data, zlib.crc32(name)).to_bytes(4)])
-    yield b"\0\0\0\0IEND\xaeB`\x82"
+def _make_file(header: _ImageHeader, size: Size, chunks: list[Chunk]) -> BytesIO:
+    """Make a file in memory, with this header at another size."""
+    width, height = size
+    file = BytesIO()
+    write_chunks(file, [(b"IHDR", _IHDR.pack(*header._replace(width=width, height=height))), *chunks])
+    file.seek(0)
+    return file
 
 
 def write(file: BinaryIO, frames: Sequence[np.ndarray], metadata: Metadata) -> list[str]:
-    def chunks() -> Iterator[Chunk]:
-        sequence = count()
-        for index, frame in enumerate(frames):
-            # What Paeth leaves of a photograph has no repeats worth searching for: runs alone do as well, far sooner.
-            how = {"strategy": imagecodecs.PNG.STRATEGY.RLE, "filter": imagecodecs.PNG.FILTER.PAETH}
-            coded = _chunks(BytesIO(imagecodecs.png_encode(squeeze_grey(frame), 1, **how)))
-            header = next(coded)
-            if not index:
-                yield from (header, *_metadata_chunks(metadata))
-                yield from [(b"acTL", struct.pack(">II", len(frames), metadata.loop))] * (len(frames) > 1)
-            if len(frames) > 1:
-                seconds = min(metadata.durations[index] / 1000, 65535)  # as a fraction of two 16-bit numbers
-                delay = Fraction(seconds).limit_denominator(int(65535 / max(seconds, 1))).as_integer_ratio()
-                yield b"fcTL", _FCTL.pack(next(sequence), *size_of(frame), 0, 0, *delay, 0, 0)
-            for data in (data for name, data in coded if name == b"IDAT"):
-                yield (b"fdAT", next(sequence).to_bytes(4) + data) if index else (b"IDAT", data)
-
-    file.writelines(_packed(chunks()))
+    """Write a still or an animation, without loss."""
+    write_chunks(file, _all_chunks(frames, metadata))
     return []
 
 
+def _all_chunks(frames: Sequence[np.ndarray], metadata: Metadata) -> Iterator[Chunk]:
+    """Yield the chunks of a file, encoding each frame when its turn comes."""
+    is_animation = len(frames) > 1
+    sequence_numbers = count()
+    for index, frame in enumerate(frames):
+        encoded = _encode_frame(frame)
+        header = next(encoded)
+        if index == 0:
+            yield header
+            yield from _metadata_chunks(metadata)
+            if is_animation:
+                yield b"acTL", _ACTL.pack(len(frames), metadata.loop)
+        if is_animation:
+            yield _frame_control(next(sequence_numbers), size_of(frame), metadata.durations[index])
+        for name, data in encoded:
+            if name != b"IDAT":
+                continue
+            if index == 0:
+                yield b"IDAT", data
+            else:
+                yield b"fdAT", next(sequence_numbers).to_bytes(_SEQUENCE_NUMBER_BYTES) + data
+
+
+def _encode_frame(frame: np.ndarray) -> Iterator[Chunk]:
+    """Encode a frame as a file of its own, and return that file's chunks."""
+    # What Paeth's filter leaves of a photograph has no repeats worth searching for. Runs alone do as well, far sooner.
+    encoded = imagecodecs.png_encode(
+        squeeze_grey(frame), level=1, strategy=imagecodecs.PNG.STRATEGY.RLE, filter=imagecodecs.PNG.FILTER.PAETH
+    )
+    return read_chunks(BytesIO(encoded))
+
+
+def _frame_control(sequence_number: int, size: Size, milliseconds: float) -> Chunk:
+    """Make the chunk for a frame that replaces the whole picture."""
+    seconds = min(milliseconds / 1000, _LARGEST_DELAY_TERM)
+    # The numerator must fit 16 bits too, so a delay of over a second gets a smaller denominator.
+    largest_denominator = int(_LARGEST_DELAY_TERM / max(seconds, 1))
+    delay = Fraction(seconds).limit_denominator(largest_denominator)
+    width, height = size
+    control = _FrameControl(
+        sequence_number, width, height, delay_numerator=delay.numerator, delay_denominator=delay.denominator
+    )
+    return b"fcTL", _FCTL.pack(*control)
+
+
 def _metadata_chunks(metadata: Metadata) -> Iterator[Chunk]:
+    """Yield the chunks that hold the metadata."""
     yield b"tEXt", b"Software\0" + metadata.software.encode("latin-1", "replace")
     yield from metadata.png_chunks
     if metadata.hdr and b"cICP" not in dict(metadata.png_chunks):
-        yield b"cICP", bytes([*metadata.hdr, 0, 1])
+        primaries, transfer = metadata.hdr
+        rgb_matrix = 0
+        full_range = 1
+        yield b"cICP", _CICP.pack(primaries, transfer, rgb_matrix, full_range)
     if metadata.icc:
-        yield b"iCCP", b"ICC profile\0\0" + zlib.compress(metadata.icc)
+        deflate_method = b"\0"
+        yield b"iCCP", b"ICC profile\0" + deflate_method + zlib.compress(metadata.icc)
     if metadata.dpi:
-        yield b"pHYs", struct.pack(">IIB", *(round(dots / 0.0254) for dots in metadata.dpi), 1)
+        across, down = (round(dots / _METRES_IN_AN_INCH) for dots in metadata.dpi)
+        yield b"pHYs", _PHYS.pack(across, down, _METRE)
     if metadata.exif:
         yield b"eXIf", metadata.exif_block()
     if metadata.xmp:
-        yield b"iTXt", b"XML:com.adobe.xmp\0\0\0\0\0" + metadata.xmp
+        yield _utf8_text(b"XML:com.adobe.xmp", metadata.xmp)
     if metadata.comment:
-        yield b"iTXt", b"Comment\0\0\0\0\0" + metadata.comment.decode(errors="replace").encode()
+        yield _utf8_text(b"Comment", metadata.comment.decode(errors="replace").encode())
+
+
+def _utf8_text(keyword: bytes, text: bytes) -> Chunk:
+    # The zeros end the keyword, say twice that nothing is compressed, and end an empty language and translation.
+    return b"iTXt", keyword + bytes(5) + text

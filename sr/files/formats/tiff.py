@@ -1,9 +1,10 @@
-"""TIFF, read by tifffile. Its directories are written by Pillow, since tifffile cannot point at EXIF's."""
+"""Read TIFF with tifffile, and write it with Pillow's directories, since tifffile cannot point at EXIF's."""
 
+import os
 import struct
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import accumulate
 from typing import Any, BinaryIO
 
@@ -13,123 +14,273 @@ import tifffile
 from PIL import Image, TiffTags
 from PIL.ExifTags import IFD
 from PIL.ExifTags import Base as Tag
-from PIL.TiffImagePlugin import ImageFileDirectory_v2 as Directory
-from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC
+from PIL.TiffImagePlugin import ImageFileDirectory_v2
+from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC, PREDICTOR
 
 from sr.files.colour import from_cmyk
 from sr.files.contents import Contents, TimedFrames, Unreadable, frame_from_pillow, to_full_range
-from sr.files.exif import DESCRIPTIVE
+from sr.files.exif import DESCRIPTIVE_TAGS
 from sr.files.formats import FORMATS
 from sr.files.limits import INPUT_PIXELS
 from sr.files.metadata import Metadata, extract_metadata
-from sr.files.pixels import bands, by_bands, has_alpha, is_grey, to_8_bits, unpremultiply, upright, upright_pair
+from sr.files.pixels import (
+    band_height,
+    bands,
+    bit_depth,
+    by_bands,
+    has_alpha,
+    is_grey,
+    to_8_bits,
+    unpremultiply,
+    upright,
+    upright_pair,
+)
 
-_COLOURS = {0: 1, 1: 1, 2: 3, 3: 1, 5: 4}  # by photometric: white or black is zero, RGB, palette and CMYK
-_ARRAY_DESCRIPTIONS = ('{"shape"', "ImageJ=", "<?xml")  # programs trust these over the pages' own sizes
-_CLASSIC_BYTES = 4 * 10**9  # under 2³², with room for metadata and for pixels that will not deflate
-_LAYERS = 37724
+Page = Any  # a page of tifffile's, most of whose attributes are untyped
+
+_COLOUR_CHANNELS = {
+    PHOTOMETRIC.MINISWHITE: 1,
+    PHOTOMETRIC.MINISBLACK: 1,
+    PHOTOMETRIC.RGB: 3,
+    PHOTOMETRIC.PALETTE: 1,
+    PHOTOMETRIC.SEPARATED: 4,  # CMYK
+}
+_MOST_SAMPLES = 4 * INPUT_PIXELS
+_PHOTOSHOP_LAYERS = 37724
+# Programs trust a description that begins like this over the pages' own sizes, so it must not outlive them.
+_ARRAY_DESCRIPTIONS = ('{"shape"', "ImageJ=", "<?xml")
+# Pixels of up to so many bytes fit under 2³², with room for metadata and for pixels that will not deflate.
+_CLASSIC_BYTES = 4 * 10**9
+
+
+@dataclass(frozen=True)
+class _Layout:
+    """The sizes in which classic TIFF and BigTIFF differ."""
+
+    signature: bytes
+    offset: struct.Struct
+    offset_type: int
+    count_bytes: int  # of the number of entries, which begins a directory
+    entry_bytes: int
+
+    @property
+    def header(self) -> bytes:
+        """The file's header, with no offset of a first page yet."""
+        return self.signature + self.offset.pack(0)
+
+
+_CLASSIC = _Layout(b"II*\0", struct.Struct("<I"), TiffTags.LONG, count_bytes=2, entry_bytes=12)
+_BIG = _Layout(b"II+\0\x08\0\0\0", struct.Struct("<Q"), TiffTags.LONG8, count_bytes=8, entry_bytes=20)
 
 
 def read(file: BinaryIO) -> Contents:
-    every: list[Any] = list(tifffile.TiffFile(file, name="tiff", _multifile=False, _useframes=False).pages)
-    end = file.seek(0, 2)
-    if not every or any(max(np.add(page.dataoffsets, page.databytecounts), default=end + 1) > end for page in every):
+    """Open a TIFF's pages, without its previews and masks."""
+    tiff = tifffile.TiffFile(file, name="tiff", _multifile=False, _useframes=False)
+    all_pages: list[Page] = list(tiff.pages)
+    if _is_truncated(file, tiff, all_pages):
         raise Unreadable("truncated")
-    file.seek(every[-1].parent.pages.next_page_offset)
-    if int.from_bytes(file.read(4), "little" if every[0].parent.byteorder == "<" else "big") >= end:
-        raise Unreadable("truncated")  # tifffile only logs a missing page
-    if every[0].is_dng:
-        raise Unreadable("a camera's raw file, which must be developed first")
-    pages = [page for page in every if not (page.is_reduced or page.is_mask)] or every
-    described, orientations = zip(*(_describe(file, page) for page in pages), strict=True)
+    if all_pages[0].is_dng:
+        raise Unreadable("it is a camera's raw file, which must be developed first")
+    pages = [page for page in all_pages if not (page.is_reduced or page.is_mask)] or all_pages
 
-    def frames() -> TimedFrames:
-        for page, orientation in zip(pages, orientations, strict=True):
-            if page.photometric in _COLOURS or page.compression == COMPRESSION.JPEG:
-                yield upright(_decode(page), orientation), None
-            else:  # Lab and the like, which Pillow converts and turns
-                (image := Image.open(file, formats=["TIFF"])).seek(page.index)
-                yield frame_from_pillow(image), None
-
-    sizes = (upright_pair((p.imagewidth, p.imagelength), turn) for p, turn in zip(pages, orientations, strict=True))
-    return Contents(tuple(sizes), replace(described[0], format=FORMATS["tiff"], later_pages=described[1:]), frames())
+    sizes = []
+    page_metadata = []
+    orientations = []
+    for page in pages:
+        metadata, orientation = _read_metadata(file, page)
+        sizes.append(upright_pair((page.imagewidth, page.imagelength), orientation))
+        page_metadata.append(metadata)
+        orientations.append(orientation)
+    metadata = replace(page_metadata[0], format=FORMATS["tiff"], later_pages=tuple(page_metadata[1:]))
+    return Contents(tuple(sizes), metadata, _upright_frames(file, pages, orientations))
 
 
-def _describe(file: BinaryIO, page: Any) -> tuple[Metadata, int]:
-    def stored(code: int) -> bytes:
-        return file.read(tag.valuebytecount) if (tag := page.tags.get(code)) and file.seek(tag.valueoffset) else b""
+def _is_truncated(file: BinaryIO, tiff: tifffile.TiffFile, pages: list[Page]) -> bool:
+    """Tell whether any pixels or any page lie past the end of the file, which tifffile would only log."""
+    if not pages:
+        return True
+    file_length = file.seek(0, os.SEEK_END)
+    for page in pages:
+        ends = np.add(page.dataoffsets, page.databytecounts)
+        if not ends.size or ends.max() > file_length:
+            return True
+    file.seek(tiff.pages.next_page_offset or 0)
+    next_page = int.from_bytes(file.read(tiff.tiff.offsetsize), "little" if tiff.byteorder == "<" else "big")
+    return next_page >= file_length
 
-    tags = Image.Exif()
-    if page.parent.is_bigtiff and page.parent.byteorder == ">":  # which Pillow cannot parse
-        codes = *DESCRIPTIVE, Tag.Software, Tag.Orientation, Tag.ResolutionUnit
-        tags.update({code: value for code in codes if isinstance(value := page.tags.valueof(code), str | int)})
-        tags[Tag.XResolution], tags[Tag.YResolution] = page.resolution
-    else:
-        tags.bigtiff, tags.endian = page.parent.is_bigtiff, page.parent.byteorder
-        with suppress(Exception):  # damaged EXIF is no reason to refuse the pixels
-            tags.load_from_fp(file, page.offset)
+
+def _read_metadata(file: BinaryIO, page: Page) -> tuple[Metadata, int]:
+    """Return a page's metadata and its EXIF orientation."""
+    tags = _read_tags(file, page)
     if str(tags.get(Tag.ImageDescription)).startswith(_ARRAY_DESCRIPTIONS):
         del tags[Tag.ImageDescription]
-    parts = {"icc_profile": Tag.InterColorProfile, "xmp": Tag.XMLPacket, "iptc": Tag.IPTCNAA}
-    metadata, orientation = extract_metadata({name: stored(code) for name, code in parts.items()}, tags)
-    lost = {"the layers": _LAYERS in page.tags, "the camera's EXIF": IFD.Exif in page.tags and IFD.Exif not in tags}
-    others = len(page.extrasamples) - any(page.extrasamples)  # than alpha
-    return metadata.with_left_out(
-        lost | {"the map coordinates": page.is_geotiff, "the extra channels": others}
-    ), orientation
+    info = {
+        "icc_profile": _read_raw_tag(file, page, Tag.InterColorProfile),
+        "xmp": _read_raw_tag(file, page, Tag.XMLPacket),
+        "iptc": _read_raw_tag(file, page, Tag.IPTCNAA),
+    }
+    metadata, orientation = extract_metadata(info, tags)
+
+    left_out = []
+    if _PHOTOSHOP_LAYERS in page.tags:
+        left_out.append("the layers")
+    if IFD.Exif in page.tags and IFD.Exif not in tags:
+        left_out.append("the camera's EXIF")
+    if page.is_geotiff:
+        left_out.append("the map coordinates")
+    if len(page.extrasamples) > 1 or EXTRASAMPLE.UNSPECIFIED in page.extrasamples:
+        left_out.append("the extra channels")
+    return metadata.with_left_out(*left_out), orientation
 
 
-def _decode(page: Any) -> np.ndarray:
-    if max(page.size, np.prod(page.chunks, dtype=float)) > 4 * INPUT_PIXELS:
-        raise Unreadable(f"too large: it has {page.samplesperpixel} channels")
-    if page.compression in (COMPRESSION.NONE, COMPRESSION.PACKBITS):
-        page.predictor = 1  # libtiff has none for these, whatever the tag says
-    # The axes are planes, depth, rows, columns and samples.
-    samples = np.moveaxis(page.asarray(squeeze=False)[:, 0], 0, -1).reshape(page.imagelength, page.imagewidth, -1)
-    colours = _COLOURS.get(page.photometric, 3)  # JPEG's YCbCr arrives as RGB
-    # Programs that write a fourth channel without saying what it is mean alpha.
-    kinds = (*page.extrasamples, EXTRASAMPLE.UNASSALPHA)[: samples.shape[2] - colours]
-    extra = next(filter(None, kinds), None)
-    kept = [*range(colours), colours + kinds.index(extra)] if extra else slice(colours)
-    frame = to_full_range(samples[..., kept], page.bitspersample)
+def _read_tags(file: BinaryIO, page: Page) -> Image.Exif:
+    """Read a page's directory as EXIF."""
+    tiff = page.parent
+    tags = Image.Exif()
+    if tiff.is_bigtiff and tiff.byteorder == ">":  # Pillow cannot parse this kind, so only plain values are taken.
+        for code in (*DESCRIPTIVE_TAGS, Tag.Software, Tag.Orientation, Tag.ResolutionUnit):
+            value = page.tags.valueof(code)
+            if isinstance(value, str | int):
+                tags[code] = value
+        tags[Tag.XResolution], tags[Tag.YResolution] = page.resolution
+        return tags
+    tags.bigtiff = tiff.is_bigtiff
+    tags.endian = tiff.byteorder
+    with suppress(Exception):  # Damaged EXIF is no reason to refuse the pixels.
+        tags.load_from_fp(file, page.offset)
+    return tags
+
+
+def _read_raw_tag(file: BinaryIO, page: Page, code: int) -> bytes:
+    """Read a tag's value as it is stored, whatever type the file gives it. A missing tag has no bytes."""
+    tag = page.tags.get(code)
+    if tag is None or not tag.valueoffset:
+        return b""
+    file.seek(tag.valueoffset)
+    return file.read(tag.valuebytecount)
+
+
+def _upright_frames(file: BinaryIO, pages: list[Page], orientations: list[int]) -> TimedFrames:
+    """Decode the pages one at a time."""
+    for page, orientation in zip(pages, orientations, strict=True):
+        if page.photometric in _COLOUR_CHANNELS or page.compression == COMPRESSION.JPEG:
+            yield upright(_decode(page), orientation), None
+        else:  # Pillow converts Lab and the like, and turns the page too.
+            image = Image.open(file, formats=["TIFF"])
+            image.seek(page.index)
+            yield frame_from_pillow(image), None
+
+
+def _decode(page: Page) -> np.ndarray:
+    """Decode a page to a frame, without turning it."""
+    samples = _read_samples(page)
+    colours = _COLOUR_CHANNELS.get(page.photometric, 3)  # JPEG's YCbCr arrives as RGB.
+    alpha_channel, premultiplied = _find_alpha(page, colours, channels=samples.shape[2])
+    kept = samples[..., :colours] if alpha_channel is None else samples[..., [*range(colours), alpha_channel]]
+    frame = to_full_range(kept, page.bitspersample)
+
     if page.photometric == PHOTOMETRIC.PALETTE:
-        table = page.colormap.T if page.colormap.max() < 256 else page.colormap.T >> 8
-        table = table[:, :1] if (table == table[:, :1]).all() and not page.iccprofile else table
-        frame = np.dstack([table.astype(np.uint8)[samples[..., 0].astype(np.uint16)], to_8_bits(frame[..., 1:])])
+        indices = samples[..., 0].astype(np.uint16)
+        frame = np.dstack([_palette(page)[indices], to_8_bits(frame[..., colours:])])
     if page.photometric == PHOTOMETRIC.MINISWHITE:
-        frame[..., 0] = ~frame[..., 0]
-    if extra == EXTRASAMPLE.ASSOCALPHA:
+        frame[..., 0] = np.iinfo(frame.dtype).max - frame[..., 0]
+    if premultiplied:
         frame = by_bands(unpremultiply, frame)
     if page.photometric == PHOTOMETRIC.SEPARATED:
         frame = by_bands(to_8_bits, frame)
-        inks = Image.frombytes("CMYK", (page.imagewidth, page.imagelength), frame[..., :4].tobytes())
-        frame = np.dstack([from_cmyk(inks, page.iccprofile), frame[..., 4:]])
+        inks = Image.frombytes("CMYK", (page.imagewidth, page.imagelength), frame[..., :colours].tobytes())
+        frame = np.dstack([from_cmyk(inks, page.iccprofile), frame[..., colours:]])
     return frame
 
 
+def _read_samples(page: Page) -> np.ndarray:
+    """Decompress all channels of a page, as (H, W, C) of the file's own type."""
+    samples_in_a_tile = np.prod(page.chunks, dtype=float)
+    if max(page.size, samples_in_a_tile) > _MOST_SAMPLES:
+        raise Unreadable(f"too large: it has {page.samplesperpixel} channels")
+    if page.compression in (COMPRESSION.NONE, COMPRESSION.PACKBITS):
+        page.predictor = PREDICTOR.NONE  # libtiff writes these without one, whatever the tag says.
+    # The axes are planes, depth, rows, columns and samples. The channels lie either in planes or in samples.
+    planes = page.asarray(squeeze=False)[:, 0]
+    return np.moveaxis(planes, 0, -1).reshape(page.imagelength, page.imagewidth, -1)
+
+
+def _find_alpha(page: Page, colours: int, channels: int) -> tuple[int | None, bool]:
+    """Return the index of a page's alpha channel, or None, and whether the colours are premultiplied by it."""
+    # Programs that write a further channel without declaring it mean alpha.
+    kinds = (*page.extrasamples, EXTRASAMPLE.UNASSALPHA)
+    for channel, kind in zip(range(colours, channels), kinds, strict=False):
+        if kind != EXTRASAMPLE.UNSPECIFIED:
+            return channel, kind == EXTRASAMPLE.ASSOCALPHA
+    return None, False
+
+
+def _palette(page: Page) -> np.ndarray:
+    """Return a page's palette as (N, 3) of uint8, or as (N, 1) if it is grey and has no profile."""
+    table = page.colormap.T
+    if table.max() > 255:  # The standard asks for 16 bits, but some programs write 8.
+        table = table >> 8
+    is_all_grey = (table == table[:, :1]).all()
+    if is_all_grey and not page.iccprofile:
+        table = table[:, :1]
+    return table.astype(np.uint8)
+
+
 def write(file: BinaryIO, frames: Sequence[np.ndarray], metadata: Metadata) -> list[str]:
-    big = sum(frame.nbytes for frame in frames) > _CLASSIC_BYTES
-    header, pointer = (b"II+\0\x08\0\0\0", struct.Struct("<Q")) if big else (b"II*\0", struct.Struct("<I"))
-    link = file.write(header := header + pointer.pack(0)) - pointer.size  # where the next page's offset belongs
+    """Write each frame as a page, without loss."""
+    layout = _BIG if sum(frame.nbytes for frame in frames) > _CLASSIC_BYTES else _CLASSIC
+    file.write(layout.header)
+    link_position = len(layout.signature)  # where the offset of the next page belongs
     for index, frame in enumerate(frames):
-        steps = (imagecodecs.delta_encode(np.ascontiguousarray(frame[rows]), axis=1) for rows in bands(frame))
-        strips, page = [imagecodecs.deflate_encode(step, 1) for step in steps], metadata.of_frame(index)  # type: ignore[arg-type]
-        tags = Directory(header)
-        tags.tagtype |= {Tag.StripOffsets: TiffTags.LONG8 if big else TiffTags.LONG, Tag.IPTCNAA: TiffTags.UNDEFINED}
-        carried = {Tag.InterColorProfile: page.icc, Tag.XMLPacket: page.xmp, Tag.IPTCNAA: page.iptc}
-        tags.update(page.exif_tags() | {tag: value for tag, value in carried.items() if value})
-        tags.update({Tag.ExtraSamples: EXTRASAMPLE.UNASSALPHA.value} if has_alpha(frame) else {})
-        tags[Tag.ImageLength], tags[Tag.ImageWidth], tags[Tag.SamplesPerPixel] = frame.shape
-        tags[Tag.BitsPerSample] = (8 * frame.itemsize,) * frame.shape[2]
-        tags[Tag.PhotometricInterpretation] = 1 if is_grey(frame) else 2
-        tags[Tag.Compression], tags[Tag.Predictor] = 8, 2  # Deflate, of differences along a row
-        tags[Tag.RowsPerStrip] = min(next(bands(frame)).stop, len(frame))
-        tags[Tag.StripByteCounts] = lengths = tuple(map(len, strips))
-        tags[Tag.StripOffsets] = tuple(accumulate(lengths[:-1], initial=0))  # Pillow adds where the directory ends
-        start = file.tell() + file.tell() % 2
-        file.seek(link)
-        file.write(pointer.pack(start))
+        strips = [_compress_strip(frame[rows]) for rows in bands(frame)]
+        directory = _make_directory(layout, frame, metadata.of_frame(index), [len(strip) for strip in strips])
+        start = file.tell()
+        start += start % 2  # A directory begins at an even offset.
+        file.seek(link_position)
+        file.write(layout.offset.pack(start))
         file.seek(start)
-        file.writelines([tags.tobytes(start), *strips])
-        link = start + (8 + 20 * len(tags) if big else 2 + 12 * len(tags))
+        file.write(directory.tobytes(start))
+        file.writelines(strips)
+        link_position = start + layout.count_bytes + layout.entry_bytes * len(directory)
     return []
+
+
+def _compress_strip(rows: np.ndarray) -> bytes | bytearray:
+    """Deflate the differences between neighbours in each row."""
+    differences: Any = imagecodecs.delta_encode(np.ascontiguousarray(rows), axis=1)
+    return imagecodecs.deflate_encode(differences, level=1)
+
+
+def _make_directory(
+    layout: _Layout, frame: np.ndarray, metadata: Metadata, strip_lengths: list[int]
+) -> ImageFileDirectory_v2:
+    """Make the directory of a page whose strips follow right after it."""
+    directory = ImageFileDirectory_v2(layout.header)
+    directory.tagtype[Tag.StripOffsets] = layout.offset_type
+    directory.tagtype[Tag.IPTCNAA] = TiffTags.UNDEFINED
+
+    directory.update(metadata.exif_tags())
+    if metadata.icc:
+        directory[Tag.InterColorProfile] = metadata.icc
+    if metadata.xmp:
+        directory[Tag.XMLPacket] = metadata.xmp
+    if metadata.iptc:
+        directory[Tag.IPTCNAA] = metadata.iptc
+
+    height, width, channels = frame.shape
+    photometric = PHOTOMETRIC.MINISBLACK if is_grey(frame) else PHOTOMETRIC.RGB
+    directory[Tag.ImageWidth] = width
+    directory[Tag.ImageLength] = height
+    directory[Tag.SamplesPerPixel] = channels
+    directory[Tag.BitsPerSample] = (bit_depth(frame),) * channels
+    directory[Tag.PhotometricInterpretation] = photometric.value
+    if has_alpha(frame):
+        directory[Tag.ExtraSamples] = EXTRASAMPLE.UNASSALPHA.value
+
+    directory[Tag.Compression] = COMPRESSION.ADOBE_DEFLATE.value
+    directory[Tag.Predictor] = PREDICTOR.HORIZONTAL.value
+    directory[Tag.RowsPerStrip] = min(band_height(frame), height)
+    directory[Tag.StripByteCounts] = tuple(strip_lengths)
+    # Pillow adds the offset at which the directory ends to each of these.
+    directory[Tag.StripOffsets] = tuple(accumulate(strip_lengths[:-1], initial=0))
+    return directory
