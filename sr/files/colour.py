@@ -8,7 +8,7 @@ import imagecodecs
 import numpy as np
 from PIL import Image, ImageCms
 
-from sr.files.pixels import colour_of, grey_to_rgb, has_alpha, is_grey, squeeze_grey, to_8_bits, to_image
+from sr.files.pixels import as_colour, colour_of, has_alpha, is_grey, squeeze_grey, to_8_bits, to_image
 from sr.imaging.light import SRGB, Hdr, srgb_to_linear, tone_map_to_srgb
 
 # Fields of an ICC profile's header.
@@ -68,13 +68,13 @@ def to_srgb(frame: np.ndarray, icc: bytes | None, hdr: Hdr | None = None) -> np.
     """Convert a frame to 8-bit RGB or RGBA in sRGB."""
     icc = matching_profile(frame, icc)
     if hdr:
-        colour = tone_map_to_srgb(grey_to_rgb(colour_of(frame)), *hdr)
+        colour = tone_map_to_srgb(as_colour(colour_of(frame)), *hdr)
     elif icc and frame.dtype == np.uint16 and needs_16_bits(icc):
         colour = _deep_to_srgb(colour_of(frame), icc)
     else:
         transform = _transform_to_srgb(icc)
         if transform is None:
-            return grey_to_rgb(to_8_bits(frame))
+            return as_colour(to_8_bits(frame))
         colour = np.array(transform.apply(to_image(to_8_bits(colour_of(frame)))))
     if has_alpha(frame):
         return np.dstack([colour, to_8_bits(frame[..., -1:])])

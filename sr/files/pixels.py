@@ -108,7 +108,7 @@ def unpremultiply(frame: np.ndarray) -> np.ndarray:
     return np.dstack([colour.clip(max=white).astype(frame.dtype), alpha])
 
 
-def grey_to_rgb(frame: np.ndarray) -> np.ndarray:
+def as_colour(frame: np.ndarray) -> np.ndarray:
     """Repeat a grey channel three times, keeping any alpha. A colour frame is returned as it is."""
     if not is_grey(frame):
         return frame
@@ -127,7 +127,7 @@ def with_alpha(frame: np.ndarray) -> np.ndarray:
 def to_common_layout(frames: Sequence[np.ndarray]) -> tuple[np.ndarray, ...]:
     """Give all frames the fewest channels and bits that hold every one of them, as an animation needs."""
     if not all(is_grey(frame) for frame in frames):
-        frames = [grey_to_rgb(frame) for frame in frames]
+        frames = [as_colour(frame) for frame in frames]
     if any(has_alpha(frame) for frame in frames):
         frames = [with_alpha(frame) for frame in frames]
     if any(frame.dtype == np.uint16 for frame in frames):

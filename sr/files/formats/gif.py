@@ -15,7 +15,7 @@ from sr.files.animation import Disposal, SubFrame, composite, to_ticks
 from sr.files.contents import Contents, frame_from_pillow
 from sr.files.formats import FORMATS
 from sr.files.metadata import SOFTWARE, Metadata
-from sr.files.pixels import UPRIGHT, bands, colour_of, grey_to_rgb, has_alpha, to_image
+from sr.files.pixels import UPRIGHT, as_colour, bands, colour_of, has_alpha, to_image
 
 _SIGNATURE = b"GIF89a"
 _SIZE = struct.Struct("<HH")
@@ -161,7 +161,7 @@ def _to_palette_image(frame: np.ndarray) -> tuple[Image.Image, list[str]]:
 
     notes = []
     colours = _COLOURS - 1 if has_alpha(frame) else _COLOURS
-    image = to_image(grey_to_rgb(colour_of(frame)))
+    image = to_image(as_colour(colour_of(frame)))
     has_few_colours = image.getcolors(colours) is not None
     if has_few_colours:
         image = image.quantize(colours, Image.Quantize.MAXCOVERAGE)  # This method keeps each of them exactly.
@@ -187,4 +187,4 @@ def _choose_palette(frame: np.ndarray, colours: int) -> Image.Image:
         visible = sample[0, :, -1] >= _OPAQUE_FROM
         if visible.any():
             sample = sample[:, visible]
-    return to_image(grey_to_rgb(colour_of(sample))).quantize(colours)
+    return to_image(as_colour(colour_of(sample))).quantize(colours)
