@@ -7,7 +7,7 @@ fields of `Options`. This module does not import torch, so that `sr --help` is q
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from typing import TYPE_CHECKING, Any, Literal
 
 from sr.catalogue import DEFAULT_MODEL, MODEL_HELP
@@ -189,15 +189,23 @@ class Options:
         """The names of the modes that are on."""
         return tuple(name for name in MODES if getattr(self, name))
 
+    def wanted_scale(self, size: Sequence[int]) -> float:
+        """Return the scale that the options come to for a picture of this width and height."""
+        return self.width / size[0] if self.width else self.nominal_scale
+
+    def at_scale(self, scale: float, **changes: Any) -> Options:
+        """Return the options with this scale in place of any size."""
+        sizes = {name: None for name, _, info in declared_options() if info.section == "size"}
+        return replace(self, **(sizes | changes | {"scale": scale}))
+
     def scale_for(self, name: str, size: Sequence[int]) -> float:
         """Return the scale for the picture `name` of this width and height, or refuse a size that is out of reach."""
-        if self.width is None:
-            return self.nominal_scale
-        if not size[0] <= self.width <= LARGEST_SCALE * size[0]:
+        scale = self.wanted_scale(size)
+        if not 1 <= scale <= LARGEST_SCALE:
             raise PictureError(
                 f"{name}: it is {size[0]} pixels wide, so the width must be from that to {LARGEST_SCALE * size[0]}"
             )
-        return self.width / size[0]
+        return scale
 
     def changed(self) -> Iterator[tuple[str, Any, OptionInfo]]:
         """Yield the name, value and declaration of each option that is not at its default."""

@@ -21,6 +21,11 @@ class Sweep:
     label: str  # of the axis
     span: tuple[float, float]
 
+    @property
+    def none(self) -> float:
+        """The value at which there is no such damage."""
+        return NO_JPEG if self.kind == "jpeg" else 0
+
     def at(self, degradation: Degradation, value: float) -> Degradation:
         """Set this kind of damage to `value`. A blur becomes round."""
         if self.kind == "sigma":

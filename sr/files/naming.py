@@ -51,7 +51,7 @@ def plan(
     preferred = {}
     for source, relative_path in _find_sources(inputs, operation):
         target = out / relative_path if out else source.parent / relative_path.name
-        preferred[source] = target.with_suffix(_result_suffix(source, format))
+        preferred[source] = target.with_name(stem_of(target) + _result_suffix(source, format))
     preferred = _without_earlier_results(preferred, tag, operation)
     targets = _make_unique(preferred, tag, always_tag=out is None or always_tag)
     return [Job(source, targets[source]) for source in preferred]
@@ -76,6 +76,12 @@ def pictures_in(folder: Path, suffixes: Sequence[str] = PICTURE_SUFFIXES, seen: 
                 yield from pictures_in(path, suffixes, seen)
         elif path.suffix.lower() in suffixes:
             yield path
+
+
+def stem_of(path: Path) -> str:
+    """Return a file's name without its suffix. The end of a name such as "Scan 2024.01.05" is not a suffix."""
+    is_suffix = path.suffix.lower() in PICTURE_SUFFIXES or path.suffix[1:].isalpha()
+    return path.stem if is_suffix else path.name
 
 
 def check_not_input(target: Path, inputs: Sequence[Path]) -> None:

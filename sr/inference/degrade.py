@@ -116,11 +116,13 @@ class Degradation:
         truth = self.crop(truth)
         height, width = truth.shape[0] // self.scale, truth.shape[1] // self.scale
         part = part or Box(0, 0, width, height)
-        # A margin of whole JPEG blocks keeps their grid, and holds all that the blur and the shrinking reach.
-        margin = JPEG_BLOCK * (1 + math.ceil((self.kernel_size // 2 / self.scale + 2) / JPEG_BLOCK))
-        left, top = (max(0, edge // JPEG_BLOCK * JPEG_BLOCK - margin) for edge in (part.left, part.top))
-        right = min(width, part.left + part.width + margin + JPEG_BLOCK)
-        bottom = min(height, part.top + part.height + margin + JPEG_BLOCK)
+        # The window holds all that the blur and the shrinking reach. With JPEG it starts on the grid of blocks, and
+        # holds the neighbouring blocks too, since the chroma is smoothed across their borders.
+        block = JPEG_BLOCK if self.jpeg else 1
+        margin = math.ceil(self.kernel_size // 2 / self.scale) + 2 + block
+        left, top = (max(0, (edge - margin) // block * block) for edge in (part.left, part.top))
+        right = min(width, part.left + part.width + margin)
+        bottom = min(height, part.top + part.height + margin)
 
         window = truth[top * self.scale : bottom * self.scale, left * self.scale : right * self.scale]
         small = finish(self._blur_and_shrink(window))

@@ -52,11 +52,12 @@ def run_jobs(
     origin_for: OriginFor | None = None,
     overwrite: bool = False,
     side_by_side: bool = False,
+    should_stop: Callable[[], bool] = lambda: False,
 ) -> Generator[Progress | Outcome, None, None]:
     """Write what `work` makes of each job. Yield the progress of the whole, and each job's outcome in order.
 
     One result is written while the next is computed. With `side_by_side`, small pictures are done several at a time,
-    each on its own share of the cores.
+    each on its own share of the cores. Once `should_stop` says so, only the results that are under way are finished.
     """
     workers = max(1, min(MOST_SIDE_BY_SIDE, torch.get_num_threads(), len(jobs))) if side_by_side else 1
     pending = deque[Future[Outcome]]()
@@ -64,8 +65,21 @@ def run_jobs(
     def compute_and_write(job: Job) -> Outcome:
         return _write(finish(_compute(job, work, origin_for, overwrite)), overwrite)
 
+    def follow(task: Task[_Unwritten | Outcome]) -> Generator[Progress | Outcome, None, _Unwritten | Outcome | None]:
+        """Run a job's task in this thread, and pass on the outcomes of earlier jobs as they come."""
+        loop = TaskLoop(task)
+        for progress in loop:
+            while pending and pending[0].done():
+                yield pending.popleft().result()
+            yield progress
+            if should_stop():
+                return None
+        return loop.result
+
     with _worker_pool(workers) as pool:
         for index, job in enumerate(jobs):
+            if should_stop():
+                break
             label = job.source.name if len(jobs) == 1 else f"{index + 1} of {len(jobs)}, {job.source.name}"
             start, end = index / len(jobs), (index + 1) / len(jobs)
             if workers > 1 and _is_small(job):
@@ -73,14 +87,12 @@ def run_jobs(
                 pending.append(pool.submit(compute_and_write, job))
                 most_pending = 2 * workers
             else:
-                loop = TaskLoop(subtask(_compute(job, work, origin_for, overwrite), start, end, label))
-                for progress in loop:
-                    while pending and pending[0].done():
-                        yield pending.popleft().result()
-                    yield progress
-                pending.append(pool.submit(_write, loop.result, overwrite))
-                most_pending = 0 if _is_huge(loop.result) else 1
-                del loop  # so that the result's memory is freed once it is written
+                computed = yield from follow(subtask(_compute(job, work, origin_for, overwrite), start, end, label))
+                if computed is None:
+                    break
+                pending.append(pool.submit(_write, computed, overwrite))
+                most_pending = 0 if _is_huge(computed) else 1
+                del computed  # so that the result's memory is freed once it is written
             while len(pending) > most_pending:
                 yield pending.popleft().result()
         while pending:

@@ -26,6 +26,7 @@ from sr.models.loading import name_or_model
 from sr.options import Options, scaled_sizes
 
 OPERATION = "upscale"
+LOSSY_FORMATS = "jpeg", "webp", "avif", "jxl"  # those that have a quality
 ADAPTING_SHARE = 0.3  # of the progress bar
 # With `deblur`, a network runs twice if its result would otherwise be stretched by more than this.
 LONGEST_STRETCH = 1.25
@@ -118,6 +119,8 @@ def upscale_task(
     enlarged = replace(enlarged, metadata=replace(enlarged.metadata, quality=options.quality))
     if model is intact_model:  # adapting was declined, or not asked for
         options = replace(options, adapt=False)
+    if format and format.name not in LOSSY_FORMATS:
+        options = replace(options, quality=None)
     return Output(enlarged, replace(describe(model, options, scale), tiled=most_tiles > 1))
 
 
@@ -171,7 +174,7 @@ def describe(model: Model, options: Options, scale: float) -> Description:
         modes=tuple(mode for mode in options.modes if mode != "fast" or stops_early),
         off=tuple(re.findall(r"[^,\s]+", options.off)),
         warp=options.warp,
-        settings=options.phrases(),
+        settings=(replace(options, denoise=1) if model.resampler == "nearest" else options).phrases(),
     )
 
 

@@ -39,6 +39,7 @@ class Contents:
 
     parameters: int
     side_files: tuple[str, ...]  # where its weights lie if they are not inside it, relative to its folder
+    may_give_picture: bool  # false if all its outputs are declared to be something else, as a classifier's are
 
 
 def read_contents(path: Path) -> Contents:
@@ -60,7 +61,12 @@ def _read_contents(path: Path, fingerprint: str) -> Contents:
         raise ModelError(f"{path}: it points to weights outside its own folder")
     # Scalars and 64-bit integers are constants and shapes, and not weights.
     weights = [tensor for tensor in tensors if tensor.dims and tensor.data_type != onnx.TensorProto.INT64]
-    return Contents(sum(math.prod(tensor.dims) for tensor in weights), tuple(sorted(locations)))
+    ranks = [len(output.type.tensor_type.shape.dim) for output in graph.output]  # 0 if it is not declared
+    return Contents(
+        parameters=sum(math.prod(tensor.dims) for tensor in weights),
+        side_files=tuple(sorted(locations)),
+        may_give_picture=any(rank in (0, 4) for rank in ranks),
+    )
 
 
 def open_onnx(path: Path, title: str, fingerprint: str, device: str | None) -> Model:

@@ -10,61 +10,76 @@ import torch
 
 from sr.files import Job, Limits, format_of
 from sr.inference.jobs import Outcome, run_jobs
-from sr.inference.options import Options
 from sr.inference.progress import Progress
+from sr.inference.setup import load_model, runs_once_on_cpu
 from sr.inference.upscale import upscale_task
 from sr.models.devices import ZERO_GPU
+from sr.options import Options
 
-LONG = 10  # seconds on the CPU, from which a batch is worth some of a visitor's quota
-# Seconds. A visitor without a login has 120 a day, and is refused a booking that is longer than what is left.
-SHORTEST_BOOKING, LONGEST_BOOKING = 8, 40
-GPU_GAIN = 20  # over the CPU, reading and writing included: a cautious guess
+# All in seconds.
+WORTH_BOOKING = 10  # on the CPU; a shorter batch is not worth any of a visitor's quota
+SHORTEST_BOOKING = 8
+# A visitor without a login has 120 a day. Each booked second counts 1.5 times, so this takes at most a third of that.
+LONGEST_BOOKING = 26
+GPU_GAIN = 20  # over the CPU, with reading and writing: a cautious guess
 NO_GPU = "No GPU time could be had, so the CPU did the rest, more slowly."
 
 Events = Generator[Progress | Outcome, None, None]
-ONE_AT_A_TIME = threading.Lock()  # whoever runs a batch holds this, so that the Lab keeps a share of the machine
+ONE_AT_A_TIME = threading.Lock()  # of all batches on our own device, so that the Lab keeps a share of the machine
 
 
-def booking_for(cpu_seconds: float) -> int:
-    """How long to book the GPU for; 0 for not at all."""
-    return (
-        min(LONGEST_BOOKING, round(SHORTEST_BOOKING + cpu_seconds / GPU_GAIN)) if ZERO_GPU and cpu_seconds > LONG else 0
-    )
+def seconds_to_book(options: Options, cpu_seconds: float) -> int:
+    """Return how long to book ZeroGPU for, or 0 for not at all. ONNX Runtime has no use for that GPU."""
+    if not ZERO_GPU or cpu_seconds <= WORTH_BOOKING or not load_model(options).runs_in_torch:
+        return 0
+    return min(LONGEST_BOOKING, round(SHORTEST_BOOKING + cpu_seconds / GPU_GAIN))
 
 
-def upscale_batch(jobs: Sequence[Job], options: Options, limits: Limits, booking: int) -> Events:
-    is_onnx = isinstance(options.model, str) and options.model.lower().endswith(".onnx")  # it has no use for that GPU
-    left, booking = list(jobs), 0 if is_onnx else booking
-    try:
-        for event in remote(booking, jobs, replace(options, device=None), limits) if booking else ():
-            if isinstance(event, Outcome):
-                left.remove(event.job)
+def upscale_batch(
+    jobs: Sequence[Job], options: Options, limits: Limits, booking: int, should_stop: Callable[[], bool] = lambda: False
+) -> Events:
+    """Upscale on the booked GPU if `booking` is not 0, and on our own device whatever that leaves undone."""
+    left = list(jobs)
+    if booking:
+        try:
+            for event in on_booked_gpu(booking, jobs, replace(options, device=None), limits):
+                if isinstance(event, Outcome):
+                    left.remove(event.job)
+                yield event
+                if should_stop():
+                    return
+        except (gr.Error, RuntimeError):  # ZeroGPU raises either when the quota is spent or the booking runs out
+            yield Progress(1 - len(left) / len(jobs), remark=NO_GPU)
+    if not left:
+        return
+    share_left = len(left) / len(jobs)
+    with ONE_AT_A_TIME:
+        for event in _upscale_files(left, options, limits, should_stop):
+            if isinstance(event, Progress):
+                event = replace(event, done=1 - (1 - event.done) * share_left)
             yield event
-    except gr.Error:  # ZeroGPU's own: the quota is spent, or the booking ran out
-        yield Progress(1 - len(left) / len(jobs), remark=NO_GPU)
-    for event in _work(left, options, limits) if left else ():
-        yield (
-            replace(event, done=1 - (1 - event.done) * len(left) / len(jobs)) if isinstance(event, Progress) else event
-        )
 
 
-def _work(jobs: Sequence[Job], options: Options, limits: Limits) -> Events:
+def _upscale_files(
+    jobs: Sequence[Job], options: Options, limits: Limits, should_stop: Callable[[], bool] = lambda: False
+) -> Events:
     return run_jobs(
         jobs,
         lambda job: upscale_task(job.source, options, limits, format_of(job.target)),
         overwrite=True,
-        one_cpu_pass=options.one_cpu_pass,
+        side_by_side=runs_once_on_cpu(options),
+        should_stop=should_stop,
     )
 
 
-def booked(seconds: int, *arguments: Any) -> Events:
-    """Runs in a forked process, so all that comes and goes is pickled."""
+def in_gpu_process(seconds: int, *arguments: Any) -> Events:
+    """Upscale in the process that ZeroGPU forks, so all that comes and goes is pickled."""
     torch.set_num_threads(1)  # OpenMP's threads do not survive the fork, and would be waited for
-    yield from _work(*arguments)
+    yield from _upscale_files(*arguments)
 
 
-remote: Callable[..., Events] = booked
+on_booked_gpu: Callable[..., Events] = in_gpu_process
 if ZERO_GPU:
     import spaces
 
-    remote = spaces.GPU(duration=lambda seconds, *_: seconds)(booked)
+    on_booked_gpu = spaces.GPU(duration=lambda seconds, *_: seconds)(in_gpu_process)

@@ -1,44 +1,42 @@
-"""What visitors may not make Gradio do, and how our errors reach them."""
+"""What visitors may not make Gradio's own routes do."""
 
-import html
-import re
-from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import Any, NoReturn
-
-import gradio as gr
-from gradio import processing_utils
+import anyio
+from starlette.datastructures import Headers
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from sr.errors import SRError
+from sr.errors import PictureError
+from sr.ui.gradio_internals import CLOSED_ROUTES, UPLOAD_ROUTE
+from sr.ui.store import Store
 
-# Gradio's routes that fetch or redirect to a URL, run ffmpeg, or store things for good. The page needs none of them.
-CLOSED_ROUTES = re.compile(r"/gradio_api/(file[=/]\s*https?:|proxy=|process_recording|deep_link|run-history)", re.I)
 
+class GuardGradio:
+    """Middleware that closes the routes that we do not want, and counts the API's uploads against the store's limit."""
 
-class CloseRoutes:
-    def __init__(self, app: ASGIApp) -> None:
+    def __init__(self, app: ASGIApp, store: Store) -> None:
         self.app = app
+        self.store = store
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        closed = CLOSED_ROUTES.search(scope.get("path", ""))
-        await (PlainTextResponse("Not allowed", 403) if closed else self.app)(scope, receive, send)
+        path = scope.get("path", "")
+        if CLOSED_ROUTES.search(path):
+            await PlainTextResponse("Not allowed", 403)(scope, receive, send)
+        elif UPLOAD_ROUTE.search(path) and scope.get("method") == "POST":
+            await self._upload(scope, receive, send)
+        else:
+            await self.app(scope, receive, send)
 
-
-def refuse_urls() -> None:
-    """Gradio downloads a file that is given as a URL before our code runs, and has no setting against that."""
-
-    async def refuse(*arguments: Any, **options: Any) -> NoReturn:
-        raise gr.Error("Upload the picture itself: this server fetches no addresses.", print_exception=False)
-
-    processing_utils.async_ssrf_protected_get = refuse
-
-
-@contextmanager
-def explained() -> Iterator[None]:
-    """Show our errors to the visitor. Gradio renders them as HTML, and they hold file names."""
-    try:
-        yield
-    except SRError as error:
-        raise gr.Error(html.escape(str(error)), title="Not done", print_exception=False) from error
+    async def _upload(self, scope: Scope, receive: Receive, send: Send) -> None:
+        length = Headers(scope=scope).get("content-length", "")
+        if not length.isdecimal():
+            await PlainTextResponse("An upload must state its length", 411)(scope, receive, send)
+            return
+        try:
+            await anyio.to_thread.run_sync(self.store.reserve, int(length))
+        except PictureError as error:
+            await PlainTextResponse(str(error), 507)(scope, receive, send)
+            return
+        try:
+            await self.app(scope, receive, send)
+        finally:
+            self.store.release(int(length))

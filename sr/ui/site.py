@@ -1,103 +1,134 @@
 """What one server offers: its models, its device, its limits and its store."""
 
+import os
 import warnings
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+import zipfile
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from sr.catalogue import BASELINES, DEFAULT_MODEL, NETWORKS
-from sr.errors import ModelError, SettingError
-from sr.files import Limits
-from sr.fingerprints import file_fingerprint
-from sr.inference.options import Options
+from sr.catalogue import BASELINES, DEFAULT_MODEL, DOWNLOADS, MODEL_NAMES, NETWORKS
+from sr.errors import ModelError, SettingError, shorten
 from sr.models import Model, ModelLike, open_model
+from sr.models.checkpoint import is_external
 from sr.models.devices import ZERO_GPU
-from sr.models.loading import looks_like_guest, name_or_model
-from sr.models.names import models_in, short_name, unique
+from sr.models.downloads import needs_download
+from sr.models.loading import name_or_model
+from sr.models.names import model_fingerprint, models_in, short_name, side_files
+from sr.models.onnx import read_contents
+from sr.options import MODES, Options
+from sr.ui.limits import ServerLimits
+from sr.ui.queue import RunQueue
 from sr.ui.store import Store
+from sr.words import unique
 
-EFFORTS = "fast", "ensemble", "adapt", "anchor"
-RESERVED = *NETWORKS, *BASELINES, "truth", "input", "model", "rival"
+RESERVED_NAMES = *MODEL_NAMES, "truth", "input", "model", "uploaded"  # the menus use the last four
+LONGEST_NAME = 32
 
 
 @dataclass(frozen=True)
-class Offer:
+class ServedModel:
     source: str | Model
-    description: str
-    loaded: Model | None  # None for a guest from a folder, which is loaded on its first use
+    purpose: str
+    loaded: Model | None  # None for an external model that is loaded on its first use
 
     @property
-    def guest(self) -> bool:
-        return self.loaded is None or self.loaded.guest
+    def external(self) -> bool:
+        return self.loaded is None or self.loaded.external
 
     @property
-    def efforts(self) -> list[str]:
-        if (model := self.loaded) is None or model.guest:
+    def modes(self) -> list[str]:
+        """The modes that it can run in."""
+        if self.loaded is None or self.loaded.external:
             return ["anchor", "ensemble"]
-        stops = model.early_stop is not None and self.source != DEFAULT_MODEL  # whose `fast` is a model of its own
-        return [] if model.is_baseline else ["fast"] * stops + ["ensemble", "adapt"]
-
-
-@dataclass(frozen=True)
-class Choice:
-    """A model by the name that visitors see, and what is asked of it."""
-
-    name: str
-    options: Options
+        if self.loaded.is_filter:
+            return []
+        if self.loaded.early_stop is not None and self.source != DEFAULT_MODEL:  # whose `fast` is another model
+            return ["fast", "ensemble", "adapt"]
+        return ["ensemble", "adapt"]
 
     @property
-    def label(self) -> str:
-        return " + ".join([self.name, *(effort for effort in EFFORTS if getattr(self.options, effort))])
-
-    @property
-    def plain(self) -> "Choice":
-        """The network alone."""
-        return Choice(
-            self.name, Options(self.options.model, device=self.options.device, revision=self.options.revision)
-        )
-
-    def without(self, off: str) -> "Choice":
-        return replace(self, options=replace(self.options, off=off))
+    def download_size(self) -> str:
+        """How much its first use would download, such as "4.9 MB". It is empty if nothing."""
+        return DOWNLOADS[str(self.source)].size_text if needs_download(self.source) else ""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Site:
-    offers: dict[str, Offer]  # Visitors choose among these by name, and never give a path.
-    limits: Limits
+    models: dict[str, ServedModel]  # visitors choose among these by name, and never give a path
+    limits: ServerLimits
     store: Store
     device: str | None = None
+    queue: RunQueue = field(default_factory=RunQueue)
 
-    def choice(self, label: str, efforts: Sequence[str] = (), **more: Any) -> Choice:
-        """From a name, perhaps with efforts as in `photo + ensemble`. On ZeroGPU it is on the CPU, for short work."""
-        name, *own = str(label).split(" + ")
-        if name not in self.offers or not {*own, *efforts} <= set(EFFORTS):
-            raise SettingError(f"model must be one of {', '.join(self.offers)}, not {label!r}")
-        more |= dict.fromkeys([*own, *efforts], True)
-        if isinstance(source := self.offers[name].source, str) and Path(source).is_file():
-            more["revision"] = file_fingerprint(Path(source))  # a run that is still training replaces its file
-        return Choice(name, Options(source, device="cpu" if ZERO_GPU else self.device, **more))
+    def options_for(self, label: str, **more: Any) -> Options:
+        """Make the options for a served model, perhaps with modes as in "photo + ensemble".
+
+        On ZeroGPU they are for the CPU, which does all short work.
+        """
+        name, *modes = str(label).split(" + ")
+        if name not in self.models or not set(modes) <= set(MODES):
+            raise SettingError(f"model must be one of {', '.join(self.models)}, not {label!r}")
+        more |= dict.fromkeys(modes, True)
+        source = self.models[name].source
+        if isinstance(source, str) and Path(source).is_file():
+            more["revision"] = model_fingerprint(Path(source))  # a run that is still training replaces its file
+        return Options(source, title=name, device="cpu" if ZERO_GPU else self.device, **more)
+
+    def without_paths(self, message: str) -> str:
+        """Put each model's name in place of its path, which is none of a visitor's business."""
+        for name, served in self.models.items():
+            if isinstance(served.source, str) and served.source not in MODEL_NAMES:
+                path = str(Path(os.path.expanduser(served.source)))  # noqa: PTH111
+                if os.sep in path:
+                    message = message.replace(os.path.abspath(path), name).replace(path, name)  # noqa: PTH100
+        return message
 
 
-def offers_of(models: Mapping[str, ModelLike] | Sequence[ModelLike], device: str | None) -> dict[str, Offer]:
-    """Ours and `models`. A bad one stops the start, unless it came in a folder: then it is named and skipped."""
+def served_models(added: Mapping[str, ModelLike] | Sequence[ModelLike], device: str | None) -> dict[str, ServedModel]:
+    """List the named models and the `added` ones.
 
-    def opened(source: str | Model) -> Model:
-        open_model(source, 2, device)  # ZeroGPU needs every scale's weights on the GPU before its first booking
-        return open_model(source, 4, device)
+    A bad one stops the start, unless it came in a folder. Then it is named and skipped.
+    """
+    served = {name: ServedModel(name, purpose, _open(name, device)) for name, purpose in NETWORKS.items()}
+    served |= {name: ServedModel(name, download.purpose, None) for name, download in DOWNLOADS.items()}
+    for title, given in added.items() if isinstance(added, Mapping) else [(None, model) for model in added]:
+        for name, source, loaded in _open_added(name_or_model(given, device, title), title, device):
+            if source != name or name not in MODEL_NAMES:
+                name = unique(shorten(name.replace(" + ", "+"), LONGEST_NAME), [*served, *RESERVED_NAMES])
+                served[name] = ServedModel(source, "added to this server", loaded)
+    return served | {name: ServedModel(name, purpose, _open(name, device)) for name, purpose in BASELINES.items()}
 
-    offers = {name: Offer(name, use, opened(name)) for name, use in NETWORKS.items()}
-    for title, given in models.items() if isinstance(models, Mapping) else ((None, model) for model in models):
-        model = name_or_model(given, device, title)
-        for source in models_in(model) if isinstance(model, str) else [model]:
-            try:
-                loaded = None if source != model and looks_like_guest(Path(str(source))) else opened(source)
-            except ModelError as error:
-                if source == model:
-                    raise
-                warnings.warn(f"skipped {error}", stacklevel=3)
-                continue
-            name = short_name(source) if isinstance(source, str) else source.title
-            name = unique(str(title if title and source == model else name).replace(" + ", "+"), [*offers, *RESERVED])
-            offers[name] = Offer(source, "added to this server", loaded)
-    return offers | {name: Offer(name, use, opened(name)) for name, use in BASELINES.items()}
+
+def _open_added(
+    model: str | Model, title: str | None, device: str | None
+) -> Iterator[tuple[str, str | Model, Model | None]]:
+    """Yield the name, the source and the loaded model of one added model, or of each in a folder."""
+    if isinstance(model, Model):
+        yield model.title, model, model
+        return
+    sources = models_in(model)
+    if sources == [model]:
+        yield str(title or short_name(model)), model, _open(model, device)
+        return
+    for source in sources:
+        try:
+            yield short_name(source), source, None if _can_wait(Path(source)) else _open(source, device)
+        except ModelError as error:
+            warnings.warn(f"skipped {error}", stacklevel=4)
+
+
+def _open(name: str, device: str | None) -> Model:
+    open_model(name, 2, device)  # ZeroGPU needs every scale's weights on the GPU before its first booking
+    return open_model(name, 4, device)
+
+
+def _can_wait(path: Path) -> bool:
+    """Tell whether a file in a folder looks like a whole external upscaler, so that it need not be loaded yet."""
+    if path.suffix.lower() == ".onnx":
+        side_files(path)  # which refuses a file that is cut short
+        return read_contents(path).may_give_picture
+    is_whole = path.suffix == ".safetensors" or zipfile.is_zipfile(path)
+    return is_whole and is_external(path) and find_spec("spandrel") is not None

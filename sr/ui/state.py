@@ -1,4 +1,4 @@
-"""The browser's state as one panel sees it. What the panel reads of it is all that can make the panel out of date."""
+"""The browser's state as one panel sees it. Only the keys that the panel reads can make it out of date."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -15,8 +15,9 @@ class State:
     visitor: Visitor
     controls: Mapping[str, Control]
     values: Mapping[str, Any]
-    read: dict[str, Any] = field(default_factory=dict)
+    read: dict[str, Any] = field(default_factory=dict)  # the keys that were asked for, with their values
 
     def __getitem__(self, key: str) -> Any:
-        self.read[key] = self.values.get(key, self.controls[key].default)
-        return self.controls[key].checked(self.read[key])
+        control = self.controls[key]
+        self.read[key] = self.values.get(key, control.default)
+        return control.check(self.read[key])

@@ -1,47 +1,68 @@
-"""What the server keeps for each visitor, so that a reload finds it again. Nothing here is reached by another."""
+"""What the server keeps for each visitor, so that a reload finds it again. No visitor can reach another's."""
+
+from __future__ import annotations
 
 import asyncio
+import queue
 import threading
 import time
 from contextvars import Context
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from sr.errors import PictureError
 from sr.files import Header
-from sr.ui.store import GONE, LIFETIME, Store
+from sr.inference.description import Description
+from sr.ui.limits import MOST_VISITORS
+from sr.ui.store import GONE, Store
 
-MOST_VISITORS, MOST_UPLOADS = 10_000, 1000
+if TYPE_CHECKING:
+    from sr.ui.upscale.runs import BatchRun
 
 
 @dataclass(frozen=True)
-class Result:
+class FileResult:
     id: str
     path: Path
+    size: int  # in bytes
     settings: dict[str, Any]  # the keys of the state that it came from
-    label: str  # the same in words
+    description: Description | None
     notes: tuple[str, ...]
 
 
 @dataclass(eq=False)
 class Upload:
-    path: Path
-    header: Header | None  # None if it cannot be read
-    failure: str = ""
-    result: Result | None = None
+    """A file that a visitor brought. It has no path while it is on its way, or if it could not be used."""
+
+    name: str
+    path: Path | None = None
+    header: Header | None = None
+    size: int = 0  # in bytes
+    failure: str = ""  # why it cannot be used
+    stem: str = ""  # what its result's name begins with; no other file of the Upscale tab has the same
+    result: FileResult | None = None
+
+    @property
+    def is_arriving(self) -> bool:
+        return self.path is None and not self.failure
+
+    @property
+    def bytes_on_disk(self) -> int:
+        return self.size + (self.result.size if self.result else 0)
 
 
 @dataclass(eq=False)
 class Visitor:
     store: Store
     uploads: dict[str, Upload] = field(default_factory=dict)  # by id
-    strip: list[str] = field(default_factory=list)  # those in the Upscale tab
-    orders: list[Any] = field(default_factory=list)  # of that tab's last run
-    seen: float = 0.0
+    strip: list[str] = field(default_factory=list)  # the ids of those in the Upscale tab
+    run: BatchRun | None = None  # that tab's last one
+    last_seen: float = field(default_factory=time.monotonic)
+    requests: int = 0  # for short work, that are waiting or being answered
     turn: asyncio.Lock = field(default_factory=asyncio.Lock)  # one step of its short work runs at a time
-    context: Context | None = None  # Gradio's, of its last press: ZeroGPU reads there whose quota to use
-    has_context: threading.Event = field(default_factory=threading.Event)
+    # ZeroGPU reads whose quota to use from the context of a Gradio event. The page sends one when a run asks for it.
+    contexts: queue.Queue[Context] = field(default_factory=lambda: queue.Queue(maxsize=1))
 
     def upload(self, id: str) -> Upload:
         if id not in self.uploads:
@@ -49,19 +70,44 @@ class Visitor:
         return self.uploads[id]
 
     def path(self, id: str) -> Path:
-        return self.store.use(self.upload(id).path)
+        """Return an upload's file, and keep it for another lifetime."""
+        upload = self.upload(id)
+        if upload.path is None:
+            raise PictureError(f"{upload.name}: {upload.failure or 'it has not arrived yet'}")
+        return self.store.use(upload.path)
+
+    def header(self, id: str) -> Header:
+        self.path(id)
+        header = self.upload(id).header
+        assert header is not None
+        return header
+
+    def keep_files(self) -> None:
+        self.store.keep(upload.path for upload in list(self.uploads.values()) if upload.path)
+
+    @property
+    def bytes_on_disk(self) -> int:
+        return sum(upload.bytes_on_disk for upload in list(self.uploads.values()))
 
 
 class Visitors:
     def __init__(self, store: Store) -> None:
-        self.store, self.known, self.lock = store, dict[tuple[str | None, str], Visitor](), threading.Lock()
+        self.store = store
+        self._known: dict[tuple[str | None, str], Visitor] = {}  # the least recently seen first
+        self._lock = threading.Lock()
 
     def get(self, user: str | None, secret: str) -> Visitor:
-        """By the login, if any, and the random secret that the browser's tab keeps."""
-        with self.lock:
-            visitor = self.known.pop((user, secret), Visitor(self.store))
-            self.known[user, secret] = visitor  # now the last in line to be forgotten
-            visitor.seen = time.monotonic()
-            while len(self.known) > MOST_VISITORS or next(iter(self.known.values())).seen < visitor.seen - 2 * LIFETIME:
-                del self.known[next(iter(self.known))]
+        """Find or make the visitor with this login, if any, and the random secret that the browser's tab keeps."""
+        with self._lock:
+            visitor = self._known.pop((user, secret), None) or Visitor(self.store)
+            self._known[user, secret] = visitor
+            visitor.last_seen = time.monotonic()
+            self._forget_before(visitor.last_seen - 2 * self.store.lifetime)
         return visitor
+
+    def _forget_before(self, moment: float) -> None:
+        while True:
+            key, visitor = next(iter(self._known.items()))
+            if len(self._known) <= MOST_VISITORS and visitor.last_seen >= moment:
+                return
+            del self._known[key]

@@ -36,6 +36,9 @@ def spot_figure(result: Result, patch: Box) -> Figure:
 
 def attribution_figure(sample: Sample, attributions: Sequence[Attribution], missing: Sequence[str] = ()) -> Figure:
     """Show each model's attribution over the input, and its crop. `missing` says why other models are not there."""
+    title = "Which input pixels made the spot"
+    if not attributions:
+        return Figure("attribution", title, [], " ".join(f"{reason}." for reason in missing), input=sample.description)
     first = attributions[0]
     window, scale = first.window, sample.scale
     # The patch, in pixels of the window.
@@ -58,7 +61,7 @@ def attribution_figure(sample: Sample, attributions: Sequence[Attribution], miss
     sentences += [f"{reason}." for reason in missing]
     return Figure(
         "attribution",
-        "Which input pixels made the spot",
+        title,
         [Cards(cards, arrows=False, key=BAR)],
         " ".join([*sentences, CREDIT]),
         [attribution.description for attribution in attributions],

@@ -5,10 +5,12 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from sr.analysis.protocols import Sweep
+from sr.analysis.sample import Result, Sample
 from sr.analysis.scores import Metric
 from sr.inference.description import Description
 from sr.nets.network import TrainingRange
-from sr.views.figure import ColourBar, Figure, HeatTable, Line, Plot, model_colour, symmetric_norm
+from sr.views.compare import scored_images
+from sr.views.figure import ColourBar, Figure, Gallery, HeatTable, Image, Line, Plot, model_colour, symmetric_norm
 
 
 def axis_label(metric: Metric) -> str:
@@ -31,6 +33,17 @@ def curves_plot(
         note = sweep.training_note(trained_on.get(name))
         lines.append(Line(name, xs, [points[x] for x in xs], model_colour(name), note))
     return Plot(sweep.label, axis_label(metric), lines, span, marker, sweep.fields, sweep.name, metric.unit)
+
+
+def crop_figure(region: Sample, crop: Sample, results: Sequence[Result]) -> Figure:
+    """Show where the scored crop lies in the region, its input, and each model's result for it."""
+    outer, inner = region.description.crop, crop.description.crop
+    assert outer and inner and region.truth is not None and crop.truth is not None
+    box = inner._replace(left=inner.left - outer.left, top=inner.top - outer.top)
+    images = [Image("The crop, in the region", region.truth, boxes=[box]), Image("Its input", crop.low)]
+    images += scored_images({result.label: result.pixels for result in results}, crop.truth)
+    caption = f"The degradation is {crop.description.degradation}. The scores are PSNR, on RGB."
+    return Figure("crop", "The present setting", [Gallery(images, 3)], caption, [result.description for result in results])
 
 
 def blurs_figure(

@@ -1,67 +1,81 @@
 """The Ablation view."""
 
+from dataclasses import replace
 from functools import partial
 
-from sr.analysis.ablation import cases, costs_task
-from sr.analysis.inspection import STRONGEST_WARP, inspect_task
+from sr.analysis.ablation import map_costs_task, paper_cases
 from sr.inference.progress import Task
-from sr.ui.lab.experiment import analysed, experiment_of, model_of, result, scored_slider, study
-from sr.ui.lab.maps import needing_maps
-from sr.ui.layout import Control, Node, Panel, Text, fields, pair, slider
-from sr.ui.site import Choice, Site
+from sr.inference.setup import load_model
+from sr.nets import SCHN
+from sr.options import STRONGEST_WARP, Options
+from sr.ui.lab.choices import schn_in_use, with_switches
+from sr.ui.lab.experiment import analyse, read_experiment, result_of, sample_of
+from sr.ui.lab.maps import about_schn
+from sr.ui.lab.sliders import before_and_after
+from sr.ui.layout import Button, Control, Node, Panel, Text, fields, side_by_side, slider
+from sr.ui.site import Site
 from sr.ui.state import State
-from sr.ui.widgets import Value
+from sr.ui.widgets import Comparison, Value
 from sr.views.ablation import cases_figure, costs_figure
 from sr.views.figure import Figure
 
-STRENGTH = "At 0 each map is frozen at its median: the shifted copies stay, and only what follows the picture is lost."
-SWITCHES = "The paper's ablation is harsher: a copy that is switched off counts as zero."
+ABOUT = "An ablation takes a part of a network away, to see what that part is worth. Nothing is retrained."
+STRENGTH = (
+    "At 0, each map is frozen at its median. The shifted copies stay, and only what follows the picture is lost. "
+    "This test is ours."
+)
+SWITCHES = "The paper's test is harsher: a copy that is switched off counts as zero. Press a map to switch it off."
+WARP_CONTROL = slider("warp", "Strength of the warp", 1, (0, STRONGEST_WARP, 0.1))
+RESTORE = Button("Make it intact", {"warp": 1, "off": ""})
 
 
 def layout(site: Site) -> list[Node]:
-    strength = fields(slider("warp", "Strength of the warp", 1, 0, STRONGEST_WARP, 0.1))
-    nodes: list[Node] = [
-        pair(
-            [Panel("ablation-slider", "slider", against_intact)],
-            [strength, Text(STRENGTH), Text(SWITCHES), Panel("switches", "switches", shape)],
-        ),
-        Panel("cases", "figure", paper_cases),
-        pair([Panel("costs", "figure", partial(costs, False))], [Panel("frozen", "figure", partial(costs, True))]),
+    controls: list[Node] = [
+        Text(ABOUT),
+        fields(WARP_CONTROL, RESTORE),
+        Text(STRENGTH),
+        Text(SWITCHES),
+        Panel("switches", "switches", network_shape),
     ]
-    return [Control("off", ""), *needing_maps("ablation-note", nodes)]
+    return [
+        Control("off", ""),
+        Panel("ablation-note", "notes", about_schn),
+        side_by_side([Panel("ablation-slider", "slider", against_intact)], controls, "wide-left"),
+        Panel("cases", "figure", cases),
+        side_by_side(
+            [Panel("costs", "figure", partial(costs, frozen=False), {"opens": "ablation-slider"})],
+            [Panel("frozen", "figure", partial(costs, frozen=True))],
+        ),
+    ]
 
 
-def switched_off(state: State, choice: Choice) -> str:
-    """Those of the switches that this model has."""
-    switches = choice.options.open(state["scale"])[0].switches
-    return ",".join(name for name in switches if "." in name and name in state["off"].split(","))
+def ablated(state: State, options: Options) -> Options:
+    """Apply the switches and the warp's strength to an SCHN's options."""
+    return replace(with_switches(state, options), warp=state["warp"])
 
 
-def shape(state: State) -> Value:
-    modules, maps = model_of(state).plain.options.open(state["scale"])[0].maps or (0, 0)
-    return {"modules": modules, "maps": maps}
+def network_shape(state: State) -> Value:
+    settings = load_model(schn_in_use(state), state["scale"]).network(SCHN).settings
+    return {"modules": settings.modules, "maps": settings.maps}
 
 
-def against_intact(state: State) -> Task[Value]:
-    experiment, choice, strength = experiment_of(state), model_of(state).plain, state["warp"]
-    off, intact = switched_off(state, choice), (yield from result(experiment, choice))
-    if strength == 1:
-        changed = yield from result(experiment, choice.without(off))
-    else:
-        changed = (
-            (yield from analysed(inspect_task, experiment, choice.without(off), strength, False)).results[-1].frames[0]
-        )
-    changes = [f"warp {strength:g}"] * (strength != 1) + [f"without {off.replace(',', ', ')}"] * bool(off)
-    label = ", ".join(changes).capitalize() or "Nothing changed"
-    return scored_slider((yield from study(experiment)), (f"{choice.name}, intact", intact), (label, changed))
+def against_intact(state: State) -> Task[Comparison]:
+    experiment, options = read_experiment(state), schn_in_use(state)
+    changed_options = ablated(state, options)
+    intact = yield from result_of(experiment, options)
+    changed = yield from result_of(experiment, changed_options)
+    hint = "" if changed.description.changes else "Move the warp's strength, or press a map."
+    return before_and_after((yield from sample_of(experiment)), intact, changed, hint)
 
 
-def paper_cases(state: State) -> Task[Figure]:
-    experiment, choice, results = experiment_of(state), model_of(state).plain, {}
-    for case, off in cases((choice.options.open(experiment.scale)[0].maps or (0, 0))[1]).items():
-        results[case] = yield from result(experiment, choice.without(off))
-    return cases_figure(results, (yield from study(experiment)).truth)
+def cases(state: State) -> Task[Figure]:
+    experiment, options = read_experiment(state), schn_in_use(state)
+    maps = load_model(options, experiment.scale).network(SCHN).settings.maps
+    results = {}
+    for case, off in paper_cases(maps).items():
+        results[case] = yield from result_of(experiment, replace(options, off=off))
+    return cases_figure((yield from sample_of(experiment)), results)
 
 
-def costs(frozen: bool, state: State) -> Task[Figure]:
-    return costs_figure((yield from analysed(costs_task, experiment_of(state), model_of(state).plain, frozen)), frozen)
+def costs(state: State, frozen: bool) -> Task[Figure]:
+    return costs_figure((yield from analyse(map_costs_task, read_experiment(state), schn_in_use(state), frozen)))

@@ -1,144 +1,168 @@
 """The Frequencies view: DCT channels, errors by channel, FreqNet's branches, and merging."""
 
-import numpy as np
+from dataclasses import replace
 
-from sr.analysis.merging import chosen_rings, merge_frames
-from sr.analysis.spectra import branch_planes
-from sr.catalogue import MERGING_MODEL
+from sr.analysis.merging import merge_frames, parse_rings
+from sr.analysis.sample import Result
+from sr.analysis.spectra import branch_outputs
 from sr.imaging.dct import BLOCK
 from sr.inference.progress import Task
 from sr.ui import widgets
-from sr.ui.lab.column import untrained
-from sr.ui.lab.experiment import (
-    BICUBIC,
-    HAS_RIVAL,
-    Contender,
-    analysed,
-    experiment_of,
-    model_of,
+from sr.ui.lab.choices import (
+    CHOSEN_MODEL,
+    UPLOADED,
+    chosen_model,
+    compared_models,
+    compared_models_control,
+    freqnet_in_use,
+    method_in,
     model_options,
-    result,
-    results,
-    rivals_of,
-    scored_slider,
-    shown,
-    shown_options,
-    side_of,
-    study,
+    picture_options,
+    uploaded_results,
+    without_modes,
 )
-from sr.ui.layout import Control, Node, Option, Panel, Text, fields, menu, pair, slider
-from sr.ui.site import Choice, Site
+from sr.ui.lab.column import training_warnings
+from sr.ui.lab.compare import UPLOAD_DATA
+from sr.ui.lab.experiment import BICUBIC, analyse, read_experiment, result_of, results_of, sample_of
+from sr.ui.lab.sliders import before_and_after
+from sr.ui.layout import Control, Node, Option, Panel, Text, checks, fields, menu, side_by_side, slider, stack
+from sr.ui.site import Site
 from sr.ui.state import State
-from sr.ui.widgets import Value
-from sr.views.figure import Figure
-from sr.views.frequencies import BRANCH_NAMES, branches_figure, channel_figure, errors_figure, mosaic_figure
-from sr.views.report import FIRST_CHANNEL
-
-CHANNELS = "FreqNet cuts luma into 32 × 32 blocks, and treats each DCT coefficient as a channel. Click one to open it."
-MERGING = (
-    "The merged picture takes the chosen luma channels from FreqNet, and all else from the other result. "
-    "Compare takes an upload of any tool's result."
+from sr.ui.widgets import Comparison, Value
+from sr.views.figure import Figure, resampling_note
+from sr.views.frequencies import (
+    BRANCH_NAMES,
+    FIRST_CHANNEL,
+    branches_figure,
+    channel_figure,
+    errors_figure,
+    mosaic_figure,
+    strength_figure,
 )
+
+ABOUT = (
+    "FreqNet cuts the luma into blocks of 32 × 32 pixels, and writes each as a sum of cosine patterns. A DCT channel "
+    "is the weight of one pattern in every block."
+)
+MERGING = (
+    "The merged picture takes the coarse DCT channels of its luma from one result, and all else from another. "
+    "The paper takes them from FreqNet, to correct a GAN's sharp but unfaithful result: try that with the preset Clean, "
+    "and realesrgan or an upload. Taking them from any other model is ours."
+)
+_RING = r"([0-9]|[12][0-9]|3[01])"
+_SPAN = rf"{_RING}( *[-–] *{_RING})?"
+RINGS_PATTERN = rf"( *{_SPAN}([, ]+{_SPAN})* *)?"
 
 
 def layout(site: Site) -> list[Node]:
-    others = [Option("rival", "Your uploaded result", when=HAS_RIVAL), *model_options(site)]
-    merging: list[Node] = [
+    channel_controls = fields(
+        menu("mosaic_of", "DCT channels of", "model", picture_options(site), link="mosaic"),
+        slider("channel_u", "u, down", FIRST_CHANNEL[0], (0, BLOCK - 1, 1), link="u"),
+        slider("channel_v", "v, across", FIRST_CHANNEL[1], (0, BLOCK - 1, 1), link="v"),
+    )
+    branch_options = [Option(branch, name) for branch, name in BRANCH_NAMES.items()]
+    merge_controls: list[Node] = [
         Text(MERGING),
-        fields(slider("keep", "Take FreqNet's lowest k × k channels", 8, 0, BLOCK, 1, when={"rings": ""})),
         fields(
-            Control("rings", "", "text", "Or these rings instead", hint="0-3, 6"),
-            menu("other", "Merged into", "photo", others),
+            menu("merge_from", "Take the DCT channels from", "model", [CHOSEN_MODEL, *model_options(site)]),
+            menu("merge_into", "Merge them into", "bicubic", [UPLOADED, *model_options(site)], link="other"),
         ),
+        fields(
+            slider("keep", "Take the lowest k × k", 8, (0, BLOCK, 1), when={"rings": ""}),
+            Control("rings", "", "text", "Or these rings, from 0 to 31", pattern=RINGS_PATTERN, hint="0-3, 6"),
+        ),
+        Panel("merge-upload", "resultUpload", data=UPLOAD_DATA),
     ]
-    branches = menu("branches", "Switched on", list(BRANCH_NAMES), [Option(*item) for item in BRANCH_NAMES.items()])
     return [
-        *(Control(key, first, span=(0, BLOCK - 1, 1)) for key, first in zip("uv", FIRST_CHANNEL, strict=True)),
-        Text(CHANNELS),
-        pair(
-            [Panel("mosaic", "figure", mosaic)],
-            [fields(menu("mosaic", "Channels of", "model", shown_options(site))), Panel("channel", "figure", channel)],
+        Text(ABOUT),
+        side_by_side(
+            [Panel("mosaic", "figure", mosaic, {"opens": "channel"})],
+            [channel_controls, Panel("channel", "figure", channel)],
         ),
-        rivals_menu(site),
+        Panel("strength", "figure", strength),
+        stack(compared_models_control(site), summary="Models to compare"),
         Panel("errors", "figure", errors),
         Text("FreqNet's two branches", "h2"),
         Panel("branches-note", "notes", about_branches),
-        pair(
-            [Panel("branches-slider", "slider", without_branches), branches], [Panel("branches", "figure", each_branch)]
+        side_by_side(
+            [
+                checks("branches", "Switched on", list(BRANCH_NAMES), branch_options),
+                Panel("branches-slider", "slider", without_branches),
+            ],
+            [Panel("each-branch", "figure", each_branch)],
         ),
-        Text("Merging FreqNet's channels into another result", "h2"),
-        pair([Panel("merge-slider", "slider", merged)], merging),
+        Text("Merging two results", "h2"),
+        side_by_side([Panel("merge-slider", "slider", merged)], merge_controls, "wide-left"),
     ]
 
 
-def rivals_menu(site: Site) -> Control:
-    names = [label for name, offer in site.offers.items() for label in (name, *[f"{name} + anchor"] * offer.guest)]
-    return menu("rivals", "Beside the chosen model, show", ["photo", "freqnet"], [Option(name, name) for name in names])
-
-
-def compared(state: State) -> list[Choice]:
-    return list(dict.fromkeys([model_of(state), *map(state.site.choice, state["rivals"])]))
-
-
-def with_branches(state: State) -> Choice:
-    """The chosen model if it is a FreqNet, or else ours."""
-    choice = model_of(state).plain
-    return choice if choice.options.open(state["scale"])[0].branches else state.site.choice(MERGING_MODEL)
-
-
 def mosaic(state: State) -> Task[Figure]:
-    experiment = experiment_of(state)
-    side = yield from side_of(experiment, shown(state, "mosaic"))
-    if side.label == "Input":
-        return mosaic_figure("the input, enlarged by bicubic", (yield from result(experiment, BICUBIC)))
-    return mosaic_figure("the truth" if side.label == "Truth" else side.label, np.asarray(side.picture))
+    experiment = read_experiment(state)
+    sample = yield from sample_of(experiment)
+    if state["mosaic_of"] == "truth" and sample.truth is not None:
+        return mosaic_figure(sample, "the truth", sample.truth, [])
+    method = method_in(state, "mosaic_of")
+    result = yield from result_of(experiment, method or BICUBIC)
+    name = result.label if method else "the input, enlarged by bicubic"
+    return mosaic_figure(sample, name, result.pixels, [result.description])
 
 
 def channel(state: State) -> Task[Figure]:
-    experiment, subject = experiment_of(state), shown(state, "mosaic")
-    contender = model_of(state) if isinstance(subject, str) else subject
-    bicubic, pixels = (yield from result(experiment, BICUBIC)), (yield from result(experiment, contender))
-    return channel_figure(
-        state["u"], state["v"], contender.label, bicubic, pixels, (yield from study(experiment)).truth
-    )
+    experiment = read_experiment(state)
+    bicubic = yield from result_of(experiment, BICUBIC)
+    result = yield from result_of(experiment, method_in(state, "mosaic_of") or chosen_model(state))
+    return channel_figure((yield from sample_of(experiment)), result, bicubic, state["channel_u"], state["channel_v"])
+
+
+def strength(state: State) -> Task[Figure | None]:
+    experiment = read_experiment(state)
+    bicubic = yield from result_of(experiment, BICUBIC)
+    result = yield from result_of(experiment, chosen_model(state))
+    return strength_figure((yield from sample_of(experiment)), result, bicubic)
 
 
 def errors(state: State) -> Task[Figure]:
-    experiment = experiment_of(state)
-    made = yield from results(experiment, *compared(state), *rivals_of(state))
-    return errors_figure(made, (yield from result(experiment, BICUBIC)), (yield from study(experiment)).truth)
+    experiment = read_experiment(state)
+    results = yield from results_of(experiment, *compared_models(state), *uploaded_results(state))
+    return errors_figure((yield from sample_of(experiment)), results, (yield from result_of(experiment, BICUBIC)))
 
 
 def about_branches(state: State) -> Value:
-    choice, own = with_branches(state), model_of(state).plain
-    lines = [] if choice == own else [f"{own.name} has no such branches, so what follows is {choice.name}'s."]
-    return widgets.notes(*lines, warnings=untrained(state, choice) if lines else [])
+    shown, chosen = freqnet_in_use(state), without_modes(chosen_model(state))
+    if shown == chosen:
+        return None
+    line = f"{chosen.title} has no such branches, so what follows is {shown.title}'s."
+    return widgets.notes(line, warnings=training_warnings(state, shown))
 
 
 def each_branch(state: State) -> Task[Figure]:
-    experiment, choice = experiment_of(state), with_branches(state)
-    made = {choice.name: (yield from result(experiment, choice))}
-    for alone, off in zip(BRANCH_NAMES, reversed(BRANCH_NAMES), strict=True):
-        made[f"{alone} branch alone"] = yield from result(experiment, choice.without(off))
-    planes, bicubic = (yield from analysed(branch_planes, experiment, choice)), (yield from result(experiment, BICUBIC))
-    return branches_figure(planes, made, bicubic, (yield from study(experiment)).truth)
+    experiment, options = read_experiment(state), freqnet_in_use(state)
+    intact, spatial, frequency, start = yield from results_of(
+        experiment, *(replace(options, off=off) for off in ("", "frequency", "spatial", "all"))
+    )
+    results = {intact.label: intact, "spatial branch alone": spatial, "frequency branch alone": frequency}
+    branches = yield from analyse(branch_outputs, experiment, options)
+    return branches_figure((yield from sample_of(experiment)), branches, results, start)
 
 
-def without_branches(state: State) -> Task[Value]:
-    experiment, choice = experiment_of(state), with_branches(state)
+def without_branches(state: State) -> Task[Comparison]:
+    experiment, options = read_experiment(state), freqnet_in_use(state)
     off = [branch for branch in BRANCH_NAMES if branch not in state["branches"]]
-    intact, ablated = (
-        (yield from result(experiment, choice)),
-        (yield from result(experiment, choice.without(",".join(off)))),
-    )
-    label = f"Without {' or '.join(off)}" if off else "Nothing switched off"
-    return scored_slider((yield from study(experiment)), (f"{choice.name}, intact", intact), (label, ablated))
+    intact = yield from result_of(experiment, options)
+    changed = yield from result_of(experiment, replace(options, off=",".join(off)))
+    more = "" if off else "Untick a branch to switch it off."
+    if len(off) == len(BRANCH_NAMES):
+        more = "Only the enlargement that FreqNet starts from is left. It is a slightly sharper cubic than bicubic."
+    return before_and_after((yield from sample_of(experiment)), intact, changed, more)
 
 
-def merged(state: State) -> Task[Value]:
-    experiment, rings = experiment_of(state), chosen_rings(state["rings"].strip() or state["keep"])
-    other: Contender = rivals_of(state)[0] if state["other"] == "rival" else state.site.choice(state["other"])
-    base, donor = (yield from result(experiment, other)), (yield from result(experiment, with_branches(state)))
-    return scored_slider(
-        (yield from study(experiment)), (other.label, base), ("Merged", merge_frames(base, donor, rings))
-    )
+def merged(state: State) -> Task[Comparison]:
+    experiment = read_experiment(state)
+    asked = state["rings"].strip() or state["keep"]
+    base = yield from result_of(experiment, method_in(state, "merge_into") or BICUBIC)
+    donor = yield from result_of(experiment, method_in(state, "merge_from") or BICUBIC)
+    what = f"rings {asked}" if isinstance(asked, str) else f"the lowest {asked} × {asked}"
+    description = replace(base.description, model=f"{base.label} with {what} of {donor.label}", modes=(), native_scale=None)
+    result = Result(merge_frames(base.pixels, donor.pixels, parse_rings(asked)), description)
+    more = f"This is the region alone; the command sr merge does whole pictures. {resampling_note([donor.description])}"
+    return before_and_after((yield from sample_of(experiment)), base, result, more.strip())

@@ -1,85 +1,99 @@
 """The Hallucination maps view."""
 
-from collections.abc import Sequence
-
-from sr.analysis.inspection import Inspection, inside_task, inspect_task
+from sr.analysis.inspection import MapSet, maps_task, warped_channel_task
 from sr.inference.progress import Task
+from sr.inference.setup import load_model
+from sr.nets import SCHN
+from sr.options import Options
 from sr.ui import widgets
-from sr.ui.lab.experiment import analysed, experiment_of, model_of, study
-from sr.ui.layout import Control, Group, Node, Panel, Text, check, fields, slider
-from sr.ui.site import Choice, Site
+from sr.ui.lab.choices import chosen_model, schn_in_use, without_modes
+from sr.ui.lab.experiment import analyse, read_experiment, sample_of
+from sr.ui.layout import Control, Node, Panel, Text, check, fields, side_by_side, slider
+from sr.ui.site import Site
 from sr.ui.state import State
 from sr.ui.widgets import Value
 from sr.views.figure import Figure
-from sr.views.maps import Colouring, heads_figure, map_figure, maps_figure, warp_figure
+from sr.views.maps import Colouring, edges_figure, heads_figure, map_figure, maps_figure, warp_figure
 
-ABOUT = "Each SCHN module shifts its features along learned maps, and fuses the copies. Click a map to open it."
+ABOUT = (
+    "A hallucination map gives every pixel a small shift. Each SCHN module shifts its features along two such maps, "
+    "and fuses the copies."
+)
 
 
 def layout(site: Site) -> list[Node]:
-    colours = (
-        slider("gain", "Colour gain", 1, 0.25, 8, 0.25),
+    colouring = fields(
+        slider("gain", "Colour gain", 1, (0.25, 8, 0.25)),
         check("median", "Take off each map's median", True),
         check("own_scale", "Each map on its own scale"),
     )
+    feature = fields(slider("feature", "Feature (0 is the one that moves most)", 0, (0, 64, 1)))
     return [
-        *(Control(key, 0, span=(0, 31, 1)) for key in ("module", "map")),
-        *needing_maps(
-            "maps-note",
-            [
-                Text(ABOUT),
-                Panel("maps", "figure", all_maps),
-                fields(*colours),
-                Panel("map", "figure", one_map),
-                fields(slider("feature", "Feature channel (0: the one that moves most)", 0, 0, 64, 1)),
-                Panel("warp", "figure", warp),
-                Panel("heads", "figure", heads),
-            ],
-        ),
+        Control("module", 0, span=(0, 31, 1)),
+        Control("map", 0, span=(0, 31, 1)),
+        Panel("maps-note", "notes", about_schn),
+        Text(ABOUT),
+        Panel("maps", "figure", all_maps, {"opens": "map"}),
+        colouring,
+        Panel("map", "figure", one_map),
+        side_by_side([Panel("warp", "figure", warped_feature), feature], [Panel("edges", "figure", edges)], "wide-left"),
+        Panel("heads", "figure", heads),
     ]
 
 
-def needing_maps(note: str, nodes: Sequence[Node]) -> list[Node]:
-    """`nodes`, or a line that says why they are not there."""
-    return [Panel(note, "notes", about_model), Group("stack", nodes, {"@maps": True})]
+def about_schn(state: State) -> Value:
+    """Say so if the network that this view shows is not the chosen model."""
+    chosen, shown = chosen_model(state), schn_in_use(state)
+    if shown == chosen:
+        return None
+    if shown == without_modes(chosen):
+        return widgets.notes(f"This view shows {shown.title} alone, without its mode.")
+    return widgets.notes(
+        warnings=[
+            f"{chosen.title} has no hallucination maps, so this view shows {shown.title}. "
+            f"Attribution looks inside {chosen.title}, and can switch its blocks off."
+        ]
+    )
 
 
-def about_model(state: State) -> Value:
-    choice = model_of(state)
-    if not choice.plain.options.open(state["scale"])[0].maps:
-        return widgets.notes(warnings=[f"{choice.name} has no hallucination maps. Choose photo, schn-nf or schn-an."])
-    return None if choice == choice.plain else widgets.notes(f"This view shows {choice.name} alone.")
+def picked_map(state: State, options: Options) -> tuple[int, int]:
+    """Return the module and the map that were clicked, which may have been when the network had more."""
+    settings = load_model(options, state["scale"]).network(SCHN).settings
+    return min(state["module"], settings.modules - 1), min(state["map"], settings.maps - 1)
 
 
-def picked(state: State, choice: Choice) -> tuple[int, int]:
-    """The module and map, which may have been picked when there were more."""
-    modules, maps = choice.options.open(state["scale"])[0].maps or (1, 1)
-    return min(state["module"], modules - 1), min(state["map"], maps - 1)
+def _maps(state: State) -> Task[MapSet]:
+    return analyse(maps_task, read_experiment(state), schn_in_use(state))
 
 
-def inspection(state: State) -> Task[Inspection]:
-    return analysed(inspect_task, experiment_of(state), model_of(state).plain, 1)
-
-
-def colouring(state: State) -> Colouring:
-    return Colouring(state["gain"], state["median"], not state["own_scale"])
+def _colouring(state: State) -> Colouring:
+    return Colouring(state["gain"], centred=state["median"], shared=not state["own_scale"])
 
 
 def all_maps(state: State) -> Task[Figure]:
-    return maps_figure((yield from inspection(state)).offsets, colouring(state))
+    return maps_figure((yield from _maps(state)), _colouring(state))
 
 
 def one_map(state: State) -> Task[Figure]:
-    low, offsets = (yield from study(experiment_of(state))).low, (yield from inspection(state)).offsets
-    return map_figure(low, offsets, *picked(state, model_of(state).plain), colouring(state))
+    sample = yield from sample_of(read_experiment(state))
+    maps = yield from _maps(state)
+    return map_figure(sample, maps, *picked_map(state, schn_in_use(state)), _colouring(state))
 
 
-def warp(state: State) -> Task[Figure]:
-    choice, feature = model_of(state).plain, state["feature"]
-    module, output = picked(state, choice)
-    inside = yield from analysed(inside_task, experiment_of(state), choice, module, feature - 1 if feature else None)
-    return warp_figure(inside, module, output)
+def warped_feature(state: State) -> Task[Figure]:
+    options = schn_in_use(state)
+    module, index = picked_map(state, options)
+    width = load_model(options, state["scale"]).network(SCHN).settings.width
+    channel = min(state["feature"], width) - 1 if state["feature"] else None
+    warped = yield from analyse(warped_channel_task, read_experiment(state), options, module, channel)
+    return warp_figure(warped, index)
+
+
+def edges(state: State) -> Task[Figure]:
+    sample = yield from sample_of(read_experiment(state))
+    return edges_figure(sample, (yield from _maps(state)))
 
 
 def heads(state: State) -> Task[Figure]:
-    return heads_figure((yield from study(experiment_of(state))), (yield from inspection(state)))
+    sample = yield from sample_of(read_experiment(state))
+    return heads_figure(sample, (yield from _maps(state)))

@@ -14,67 +14,99 @@ import numpy as np
 
 from sr.files import Picture
 from sr.files.pixels import Size
-from sr.views.figure import Bar, Heat, Image, Wheel, ink_on
-from sr.views.flow import wheel
+from sr.views.figure import Cards, ColourBar, Figure, HeatTable, Image, Wheel, ink_on
+from sr.views.wheel import wheel_picture
 
 Value = dict[str, Any] | None
-
-
-def png_address(picture: Picture | np.ndarray) -> str:
-    picture = picture if isinstance(picture, Picture) else Picture((picture,))
-    return f"data:image/png;base64,{b64encode(picture.to_png()).decode()}"
 
 
 @dataclass(frozen=True)
 class Side:
     label: str
     picture: Picture | np.ndarray
+    file_name: str = ""  # to download it under; without one, it has no button for that
 
 
-def slider(left: Side, right: Side, size: Size, caption: str) -> Value:
-    """Both sides are stretched to `size`."""
-    sides = [{"label": side.label, "src": png_address(side.picture)} for side in (left, right)]
-    return {"sides": sides, "size": size, "caption": caption}
+@dataclass(frozen=True)
+class Comparison:
+    """Two pictures under one dividing line. Both are stretched to `size`."""
+
+    sides: tuple[Side, Side]
+    size: Size
+    caption: str
+
+
+@dataclass(frozen=True)
+class Download:
+    name: str
+    content: bytes
 
 
 def notes(*lines: str, warnings: Sequence[str] = (), failures: Sequence[str] = ()) -> Value:
-    toned = {"note": lines, "warning": warnings, "failure": failures}
-    return {"lines": [(tone, line) for tone, some in toned.items() for line in some]} if any(toned.values()) else None
+    """Make the value of a panel of short lines, or None if there are none."""
+    toned = [("failure", line) for line in failures] + [("note", line) for line in lines]
+    toned += [("warning", line) for line in warnings]
+    return {"lines": toned} if toned else None
+
+
+def png_address(picture: Picture | np.ndarray) -> str:
+    """Encode a picture as an address for an <img>."""
+    if not isinstance(picture, Picture):
+        picture = Picture((picture,))
+    return f"data:image/png;base64,{b64encode(picture.to_png()).decode()}"
 
 
 def for_browser(value: Any) -> Any:
-    """Any value or part of a figure as JSON. The numbers behind a picture stay here until they are asked for."""
+    """Convert any value or part of a figure to JSON. The numbers behind a picture stay here until they are asked for."""
     match value:
+        case Figure():
+            shown = {"title": value.title, "parts": value.parts, "caption": value.full_caption, "hint": value.hint}
+            return for_browser(shown)
+        case Side():
+            return {"label": value.label, "src": png_address(value.picture), "file_name": value.file_name}
         case Image():
-            own = vars(value) | {"values": value.values is not None and value.values.shape, "pixels": None}
-            return for_browser(own) | {"src": png_address(value.pixels), "size": value.pixels.shape[1::-1]}
-        case Bar():
-            return {"type": "Bar", "src": png_address(value.ramp), "ticks": value.ticks, "unit": value.unit}
+            shape = None if value.values is None else value.values.shape
+            image = for_browser(vars(value) | {"values": shape, "pixels": None, "size": value.pixels.shape[1::-1]})
+            return image | {"src": png_address(value.pixels)}
+        case ColourBar():
+            bar = {"src": png_address(value.ramp), "ticks": value.ticks, "unit": value.unit, "pale": value.is_pale}
+            return for_browser(bar) | {"type": "ColourBar"}
         case Wheel():
-            return {"type": "Wheel", "src": _wheel(), "unit": value.unit}
-        case Heat():
-            colours = value.bar.paint(np.nan_to_num(value.values))
-            cells = [
-                [
-                    (number, colours[y, x], ink_on(colours[y, x]), value.picks.get((y, x)))
-                    for x, number in enumerate(row)
-                ]
-                for y, row in enumerate(value.values.tolist())
-            ]
-            return for_browser(vars(value) | {"type": "Heat", "cells": cells, "values": None, "picks": None})
+            return {"type": "Wheel", "src": _wheel_address(), "unit": value.unit}
+        case Cards():
+            return for_browser(vars(value) | {"type": "Cards", "columns": value.columns})
+        case HeatTable():
+            table = {name: getattr(value, name) for name in ("bar", "rows", "columns", "corner", "digits")}
+            return for_browser(table | {"type": "HeatTable", "cells": _heat_cells(value)})
         case Mapping():
             return {key: for_browser(item) for key, item in value.items()}
         case np.ndarray() | np.generic():
             return for_browser(value.tolist())
         case list() | tuple() | range():
-            return list(map(for_browser, value))
+            return [for_browser(item) for item in value]
         case float():
-            return round(value, 5) if math.isfinite(value) else None
-    return for_browser(vars(value) | {"type": type(value).__name__}) if is_dataclass(value) else value
+            return round(value, 5) if math.isfinite(value) else None  # JSON has no infinity and no NaN
+    if is_dataclass(value):
+        return for_browser(vars(value) | {"type": type(value).__name__})
+    return value
+
+
+def _heat_cells(table: HeatTable) -> list[list[dict[str, Any]]]:
+    colours = table.bar.paint(np.nan_to_num(table.values))
+    rows, columns = table.values.shape
+
+    def cell(row: int, column: int) -> dict[str, Any]:
+        return {
+            "value": float(table.values[row, column]),
+            "name": table.names[row][column],
+            "colour": colours[row, column],
+            "ink": ink_on(colours[row, column]),
+            "pick": table.picks.get((row, column)),
+        }
+
+    return [[cell(row, column) for column in range(columns)] for row in range(rows)]
 
 
 @cache
-def _wheel() -> str:
-    disc = wheel(128)
-    inside = np.hypot(*np.meshgrid(*[np.linspace(-1, 1, len(disc))] * 2)) <= 1
-    return png_address(np.dstack([disc, inside * np.uint8(255)]))
+def _wheel_address() -> str:
+    return png_address(wheel_picture(128))
