@@ -1,4 +1,4 @@
-"""Running arithmetic that knows only RGB on grey and transparent pictures."""
+"""Handle grey and transparent pictures, for arithmetic that knows only RGB."""
 
 from collections.abc import Callable
 
@@ -8,47 +8,61 @@ from torch import Tensor
 
 from sr.imaging.pixels import luma
 
-BLEED = 8  # how far visible colours are spread under clear pixels
+BLEED = 8  # visible colours are spread this many pixels into transparent areas
 
 
 def split_alpha(image: Tensor) -> tuple[Tensor, Tensor | None]:
-    """The colour and alpha of 1 to 4 channels. Whatever colour lay under clear pixels is replaced."""
-    if image.shape[1] % 2:
+    """Split an image of 1 to 4 channels into its colour and its alpha, if it has one.
+
+    The colour under fully transparent pixels is replaced by that of the visible pixels nearby.
+    """
+    if image.shape[1] in (1, 3):
         return image, None
-    colour, alpha = image[:, :-1], image[:, -1:]
-    return (colour if alpha.all() else bleed(colour, alpha)), alpha
+    colour = image[:, :-1]
+    alpha = image[:, -1:]
+    if not alpha.all():
+        colour = bleed(colour, alpha)
+    return colour, alpha
 
 
 def with_clean_edges(image: Tensor) -> Tensor:
-    """`image` with no hidden colour that filtering could bring out."""
+    """Replace the colour under transparent pixels, which a filter would otherwise bring into view."""
     colour, alpha = split_alpha(image)
     return colour if alpha is None else torch.cat([colour, alpha], 1)
 
 
 def rgb_of(image: Tensor) -> Tensor:
-    return split_alpha(image)[0].expand(-1, 3, -1, -1)
+    """Return the colour of an image of 1 to 4 channels as RGB, without its alpha."""
+    colour, _ = split_alpha(image)
+    return colour.expand(-1, 3, -1, -1)
 
 
 def bleed(colour: Tensor, alpha: Tensor) -> Tensor:
-    """Give clear pixels the colour of the visible ones near them, so that an edge has no rim."""
-    known = torch.cat([colour * alpha, alpha], 1)
+    """Give transparent pixels the colour of the visible ones near them, so that an edge gets no fringe."""
+    premultiplied = torch.cat([colour * alpha, alpha], 1)
     for _ in range(BLEED):
-        known = torch.where(known[:, -1:] > 0, known, F.avg_pool2d(F.pad(known, (1, 1, 1, 1)), 3, 1))
-    total, weight = known[:, :-1], known[:, -1:]
-    return torch.where(weight > 0, total / weight, 0.5)
+        is_filled = premultiplied[:, -1:] > 0
+        neighbours = F.avg_pool2d(F.pad(premultiplied, (1, 1, 1, 1)), 3, stride=1)
+        premultiplied = torch.where(is_filled, premultiplied, neighbours)
+    weight = premultiplied[:, -1:]
+    return torch.where(weight > 0, premultiplied[:, :-1] / weight, 0.5)
 
 
 def enlarge_channels(image: Tensor, enlarge: Callable[[Tensor], Tensor]) -> Tensor:
-    """Enlarge `image` of 1 to 4 channels with a function of RGB. Grey stays grey, and alpha is treated as a picture."""
+    """Enlarge an image of 1 to 4 channels with a function of RGB. Grey stays grey, and alpha is enlarged as grey."""
 
-    def of_grey(plane: Tensor) -> Tensor:
+    def enlarge_grey(plane: Tensor) -> Tensor:
         return luma(enlarge(plane.expand(-1, 3, -1, -1)))
 
     colour, alpha = split_alpha(image)
-    result = enlarge(colour) if colour.shape[1] == 3 else of_grey(colour)
+    result = enlarge(colour) if colour.shape[1] == 3 else enlarge_grey(colour)
     if alpha is None:
         return result
-    # Kept within the values around it, alpha has no ringing, and solid and clear areas stay exactly so.
-    bounds = -F.max_pool2d(-alpha, 3, 1, 1), F.max_pool2d(alpha, 3, 1, 1)
-    low, high = (F.interpolate(bound.to(result.device), size=result.shape[2:]) for bound in bounds)
-    return torch.cat([result, low if torch.equal(*bounds) else of_grey(alpha).clamp(low, high)], 1)
+    # Alpha is kept within the values around it, so that it has no ringing, and opaque and clear areas stay exactly so.
+    local_min = -F.max_pool2d(-alpha, 3, stride=1, padding=1)
+    local_max = F.max_pool2d(alpha, 3, stride=1, padding=1)
+    lower = F.interpolate(local_min.to(result.device), size=result.shape[2:])
+    if torch.equal(local_min, local_max):  # alpha is constant, so the model need not run again
+        return torch.cat([result, lower], 1)
+    upper = F.interpolate(local_max.to(result.device), size=result.shape[2:])
+    return torch.cat([result, enlarge_grey(alpha).clamp(lower, upper)], 1)

@@ -1,4 +1,7 @@
-"""The block DCT as maps: channel (u, v) holds that coefficient of every block, with u down and v across."""
+"""The discrete cosine transform (DCT) of a picture's blocks, laid out as maps.
+
+Map (u, v) holds that coefficient of every block. The frequency u is vertical, and v is horizontal.
+"""
 
 import math
 from functools import cache
@@ -13,21 +16,22 @@ BLOCK = 32
 
 
 def dct_matrix(size: int) -> Tensor:
-    """The orthonormal DCT-II: row u is the cosine of u half periods."""
-    k = torch.arange(size, dtype=torch.float64)
-    matrix = torch.cos(math.pi * (2 * k + 1) * k[:, None] / (2 * size)) * math.sqrt(2 / size)
+    """Return the matrix of the orthonormal DCT-II, in which row u is a cosine of u half periods."""
+    positions = torch.arange(size, dtype=torch.float64)
+    frequencies = positions[:, None]
+    matrix = torch.cos(math.pi * (2 * positions + 1) * frequencies / (2 * size)) * math.sqrt(2 / size)
     matrix[0] /= math.sqrt(2)
     return matrix.float()
 
 
 @cache
-@torch.inference_mode(False)  # autograd refuses a tensor that was first asked for in inference mode
+@torch.inference_mode(False)  # autograd would refuse a tensor that was cached in inference mode
 def _basis(device: torch.device) -> Tensor:
     return dct_matrix(BLOCK).to(device)
 
 
 def to_maps(plane: Tensor, region: int = BLOCK) -> Tensor:
-    """The lowest `region` × `region` coefficients of `plane` (N, 1, H, W), as maps (N, region², H/32, W/32).
+    """Transform `plane` (N, 1, H, W) into maps (N, region², H/32, W/32) of its lowest region × region coefficients.
 
     A block that the border cuts is filled by repeating the border.
     """
@@ -40,7 +44,7 @@ def to_maps(plane: Tensor, region: int = BLOCK) -> Tensor:
 
 
 def from_maps(maps: Tensor) -> Tensor:
-    """The plane (N, 1, 32h, 32w) whose lowest coefficients are `maps` (N, R², h, w), and whose others are zero."""
+    """Transform `maps` (N, region², h, w) back into a plane (N, 1, 32h, 32w). The higher coefficients are zero."""
     region = math.isqrt(maps.shape[1])
     basis = _basis(maps.device)[:region]
     with torch.autocast(maps.device.type, enabled=False):
@@ -49,13 +53,14 @@ def from_maps(maps: Tensor) -> Tensor:
 
 
 def rings(region: int = BLOCK) -> Tensor:
-    """Each channel's ring, max(u, v), in the order of the maps. Rings 0 to k − 1 are the lowest k × k."""
-    k = torch.arange(region)
-    return torch.maximum(k, k[:, None]).flatten()
+    """Return the ring of each map, which is max(u, v). Rings 0 to k − 1 are the lowest k × k coefficients."""
+    frequencies = torch.arange(region)
+    return torch.maximum(frequencies, frequencies[:, None]).flatten()
 
 
 def merge_rings(base: Tensor, donor: Tensor, chosen: frozenset[int]) -> Tensor:
-    """RGB `base`, with the `chosen` rings of its luma taken from RGB `donor`."""
-    taken = torch.isin(rings(), torch.tensor(sorted(chosen), dtype=torch.long))[:, None, None]
-    change = from_maps(to_maps(luma(donor - base)) * taken.to(base.device))
+    """Replace the `chosen` rings of the luma of `base` by those of `donor`. Both are RGB."""
+    is_chosen = torch.isin(rings(), torch.tensor(sorted(chosen), dtype=torch.long))
+    mask = is_chosen[:, None, None].to(base.device)
+    change = from_maps(to_maps(luma(donor - base)) * mask)
     return base + change[..., : base.shape[2], : base.shape[3]]

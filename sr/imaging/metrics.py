@@ -1,4 +1,4 @@
-"""How close a result is to the truth. Each metric takes two batches (N, C, H, W) and gives N figures."""
+"""Measure how close a result is to the truth. Each metric takes two batches (N, C, H, W) and returns N scores."""
 
 import torch
 import torch.nn.functional as F
@@ -8,8 +8,12 @@ from sr.imaging.dct import BLOCK, rings, to_maps
 from sr.imaging.pixels import luma
 
 SSIM_WINDOW = 11
-RING_WEIGHTS = (1, 1, 1, 1, 5, 10, 10, 5, 1, 1)
-# The deviation of each of the lowest 10 × 10 luma channels in photographs. Frozen, so that FRM figures stay comparable.
+SSIM_SIGMA = 1.5
+SSIM_C1 = 0.01**2
+SSIM_C2 = 0.03**2
+RING_WEIGHTS = (1, 1, 1, 1, 5, 10, 10, 5, 1, 1)  # of the DCT rings, in FreqNet's loss and in FRM
+# The standard deviation of each of the lowest 10 × 10 DCT coefficients of the luma of photographs.
+# They are fixed, so that FRM scores stay comparable.
 DEVIATIONS = (
     (8.023, 1.545, 0.897, 0.6431, 0.4851, 0.4019, 0.3394, 0.2925, 0.2358, 0.2081),
     (1.485, 0.8335, 0.5933, 0.4485, 0.3604, 0.2939, 0.2688, 0.2213, 0.1808, 0.156),
@@ -25,36 +29,52 @@ DEVIATIONS = (
 
 
 def psnr(result: Tensor, truth: Tensor) -> Tensor:
-    """In dB; infinite for equal pictures."""
+    """Return the peak signal-to-noise ratio in dB. It is infinite for equal pictures."""
     return -10 * (result - truth).square().mean((1, 2, 3)).log10()
 
 
 def ssim(result: Tensor, truth: Tensor) -> Tensor:
-    """Wang et al.'s index, with the 11 × 11 Gaussian window; NaN for a picture smaller than that."""
+    """Return Wang et al.'s structural similarity, with its 11 × 11 Gaussian window. It is NaN for a smaller picture."""
     if min(truth.shape[2:]) < SSIM_WINDOW:
         return truth.new_full(truth.shape[:1], torch.nan)
-    bell = torch.exp(-0.5 * ((torch.arange(SSIM_WINDOW, device=truth.device) - SSIM_WINDOW // 2) / 1.5) ** 2)
-    # Centred, so that float32 keeps the small variances of bright, flat areas.
-    a, b = result - 0.5, truth - 0.5
-    planes = torch.cat([a, b, a * a + b * b, a * b], 1)
-    window = (bell / bell.sum()).expand(planes.shape[1], 1, 1, -1)
-    means = F.conv2d(F.conv2d(planes, window, groups=len(window)), window.mT, groups=len(window))
-    a, b, squares, product = means.chunk(4, 1)
-    structure = (2 * (product - a * b) + 0.03**2) / (squares - a * a - b * b + 0.03**2)
-    a, b = a + 0.5, b + 0.5
-    return ((2 * a * b + 0.01**2) / (a * a + b * b + 0.01**2) * structure).mean((1, 2, 3))
+    # Centring lets float32 keep the small variances of bright, flat areas.
+    x = result - 0.5
+    y = truth - 0.5
+    local_means = _gaussian_means(torch.cat([x, y, x * x + y * y, x * y], 1))
+    mean_x, mean_y, mean_squares, mean_product = local_means.chunk(4, 1)
+    covariance = mean_product - mean_x * mean_y
+    variance_sum = mean_squares - mean_x * mean_x - mean_y * mean_y
+    structure = (2 * covariance + SSIM_C2) / (variance_sum + SSIM_C2)
+    mean_x = mean_x + 0.5
+    mean_y = mean_y + 0.5
+    luminance = (2 * mean_x * mean_y + SSIM_C1) / (mean_x * mean_x + mean_y * mean_y + SSIM_C1)
+    return (luminance * structure).mean((1, 2, 3))
+
+
+def _gaussian_means(planes: Tensor) -> Tensor:
+    """Average each channel over SSIM's window, wherever the window lies inside the picture."""
+    channels = planes.shape[1]
+    offsets = torch.arange(SSIM_WINDOW, device=planes.device) - SSIM_WINDOW // 2
+    weights = torch.exp(-0.5 * (offsets / SSIM_SIGMA) ** 2)
+    row_kernel = (weights / weights.sum()).expand(channels, 1, 1, -1)
+    row_means = F.conv2d(planes, row_kernel, groups=channels)
+    return F.conv2d(row_means, row_kernel.mT, groups=channels)
 
 
 def charbonnier(error: Tensor) -> Tensor:
+    """Return the absolute value of each error, smoothed around zero."""
     return (error.square() + 1e-6).sqrt()
 
 
 def frm(result: Tensor, truth: Tensor) -> Tensor:
-    """FreqNet's frequency reconstruction metric, in dB, over whole blocks; NaN for a picture smaller than one."""
-    height, width = (side // BLOCK * BLOCK for side in truth.shape[2:])
+    """Return FreqNet's frequency reconstruction metric in dB, over whole blocks. It is NaN if there is none."""
+    height = truth.shape[2] // BLOCK * BLOCK
+    width = truth.shape[3] // BLOCK * BLOCK
     if not height or not width:
         return truth.new_full(truth.shape[:1], torch.nan)
     region = len(RING_WEIGHTS)
-    error = to_maps(luma(result - truth)[..., :height, :width], region) / truth.new_tensor(DEVIATIONS).view(-1, 1, 1)
+    error_maps = to_maps(luma(result - truth)[..., :height, :width], region)
+    deviations = truth.new_tensor(DEVIATIONS).view(-1, 1, 1)
+    map_losses = charbonnier(error_maps / deviations).mean((2, 3))
     weights = truth.new_tensor(RING_WEIGHTS)[rings(region)]
-    return -10 * (charbonnier(error).mean((2, 3)) @ weights / weights.sum()).log10()
+    return -10 * (map_losses @ weights / weights.sum()).log10()

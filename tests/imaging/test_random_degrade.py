@@ -54,7 +54,7 @@ def test_resamplers_are_drawn_in_proportion():
 
 
 def test_blurs_span_their_range():
-    kernels = RandomDegradation(blur_chance=0.75, sigma=2).kernels(torch.empty(2000))
+    kernels = RandomDegradation(blur_chance=0.75, sigma=2).draw_kernels(torch.empty(2000))
     widths = (kernels.sum(1) * (torch.arange(15) - 7) ** 2).sum(1).sqrt()
     assert 1.95 < widths.max() <= 2
     assert (kernels[:, 7, 7] == 1).float().mean() == pytest.approx(0.25, abs=0.04)
