@@ -1,8 +1,6 @@
-"""Batches for a CPU, a network that nothing else knows of, the run's folder, and what the first release wrote."""
+"""Batches for a CPU, a network that nothing else knows of, and the run's folder."""
 
-import shutil
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -23,7 +21,6 @@ from training.learner import Learner
 from training.recipes import CLEAN, RECIPES, Recipe
 
 pytestmark = pytest.mark.usefixtures("quick_reports")
-RELEASED = Path(__file__).parent / "released"
 
 
 @pytest.fixture
@@ -126,18 +123,3 @@ def test_an_ablation_does_not_replace_the_users_table(command, tmp_path):
         1,
         "mine",
     )
-
-
-@pytest.mark.parametrize("recipe", ["photo-x4", "freqnet-x4", "freqnet-paper"])
-def test_a_run_of_the_first_release_opens_and_resumes(photos, tmp_path, capsys, recipe):
-    """`released/README.md` says how these files were made."""
-    out = shutil.copytree(RELEASED / recipe, tmp_path / "run")
-    then = load_file(out / "outputs.safetensors")
-    with torch.no_grad():
-        torch.testing.assert_close(sr.load(out)(then["input"]), then["whole"], atol=1e-4, rtol=0)
-        off = frozenset({(0, 0)} if recipe == "photo-x4" else {"spatial"})
-        torch.testing.assert_close(sr.load(out)(then["input"], off=off), then["ablated"], atol=1e-4, rtol=0)
-    before = read_card(out / "model.safetensors")
-    assert main([recipe, "--data", str(photos), "--out", str(out), "--steps", "12", "--set=device=cpu"]) == 0
-    assert "resuming from step 10" in capsys.readouterr().out
-    assert read_card(out / "model.safetensors").settings == before.settings

@@ -5,7 +5,6 @@ import signal
 import socket
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import numpy as np
@@ -73,6 +72,20 @@ def test_each_network_learns_and_loads_into_the_product(train, draw, tmp_path, r
         assert np.asarray(Image.open(tmp_path / name)).std() > 10
 
 
+# Runs `python -m training`, which kills itself when its second state is written but not yet in its place.
+KILLED_WHILE_SAVING = """
+import os, runpy, signal
+
+def replace(path, target, real=os.replace):
+    if os.path.basename(target) == "state.safetensors" and os.path.exists(target):
+        os.kill(os.getpid(), signal.SIGKILL)
+    return real(path, target)
+
+os.replace = replace
+runpy.run_module("training", run_name="__main__")
+"""
+
+
 @pytest.mark.usefixtures("quick_reports")
 class TestBriefRuns:
     @pytest.mark.parametrize("recipe", ["photo-x4", "freqnet-x4", "schn-paper", "freqnet-paper"])
@@ -86,15 +99,13 @@ class TestBriefRuns:
         assert_same_state(tmp_path / "whole", tmp_path / "broken")
         assert [row["step"] for row in scores(tmp_path / "broken")] == [10, 20, 22]
 
-    def test_a_killed_run_resumes_to_the_same_weights(self, train, command, tmp_path):
-        words = "--steps", 60, "reports=6"
+    def test_a_killed_run_resumes_to_the_same_weights(self, train, command, tmp_path, capsys):
+        words = "--steps", 30, "reports=3"
         arguments = command("schn-an-x2", tmp_path / "killed", *words)
-        with subprocess.Popen([sys.executable, "-m", "training", *arguments], cwd=ROOT) as process:
-            while process.poll() is None and not (tmp_path / "killed/state.safetensors").exists():
-                time.sleep(0.005)
-            process.kill()
-        assert process.returncode == -signal.SIGKILL
+        killed = subprocess.run([sys.executable, "-c", KILLED_WHILE_SAVING, *arguments], cwd=ROOT, timeout=180)
+        assert killed.returncode == -signal.SIGKILL
         assert train("schn-an-x2", tmp_path / "killed", *words) == train("schn-an-x2", tmp_path / "whole", *words) == 0
+        assert "resuming from step 10" in capsys.readouterr().out
         assert_same_state(tmp_path / "whole", tmp_path / "killed")
 
     def test_a_finished_run_mends_its_files_and_goes_on_only_with_a_larger_budget(self, train, tmp_path):
