@@ -2,10 +2,11 @@ import sys
 from collections.abc import Sequence
 
 from sr.models.names import FILE_NAME
-from training.command import execute
-from training.console import say
-from training.loop import train
-from training.run import Run, opened
+
+from .command import execute
+from .console import say
+from .loop import train
+from .run import Run, opened
 
 
 def train_one(run: Run) -> None:

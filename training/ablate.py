@@ -11,14 +11,15 @@ import sr
 from sr.atomic import whole_file
 from sr.errors import SettingError
 from sr.models.names import FILE_NAME
-from training import processes
-from training.architectures import architecture_of
-from training.command import execute
-from training.console import say
-from training.loop import train
-from training.outputs import in_the_way
-from training.run import Run, opened
-from training.settings import overridden
+
+from . import processes
+from .architectures import architecture_of
+from .command import execute
+from .console import say
+from .loop import train
+from .outputs import in_the_way
+from .run import Run, opened
+from .settings import override
 
 TABLE_FILE = "table.md"
 SIGNATURE = "for each variant, on"  # by which an earlier table is known
@@ -36,7 +37,7 @@ def ablate(run: Run) -> None:
     with opened(run) as (folder, pool):
         for name, changes in variants.items():
             say(f"{name}: {' '.join(changes)}")
-            train(replace(run, recipe=overridden(run.recipe, changes), out=run.out / name), folder, pool)
+            train(replace(run, recipe=override(run.recipe, changes), out=run.out / name), folder, pool)
     if processes.rank():
         return
     scale = run.recipe.net.scale

@@ -1,4 +1,4 @@
-"""The variants that each paper compares, and the tables of their scores."""
+"""List the variants that each paper compares, and tabulate their scores."""
 
 import numpy as np
 import torch
@@ -7,22 +7,17 @@ from torch import Tensor, nn
 import sr
 from sr.imaging.metrics import frm
 from sr.imaging.pixels import studio_luma, to_tensor
-from training.validation import enlarged, scores
+
+from .validation import enlarged, scores
 
 MODULES = (0, 1, 4, 8, 12)
-# The PSNR in SCHN's Table 4, on T91: a row for each number of maps, and a column for each of `MODULES`.
+# The PSNR in SCHN's Table 4, on T91. It has a row for each number of maps, and a column for each of `MODULES`.
 TABLE_4 = (
     (26.21, 26.49, 26.77, 26.82, 26.98),
     (None, 26.63, 27.51, 27.58, 27.49),
     (None, 26.81, 27.59, 27.81, 27.43),
     (None, 26.70, 27.47, 27.66, 27.10),
 )
-SCHN_VARIANTS = {
-    f"{maps}-{modules}": [f"maps={maps}", f"modules={modules}"]
-    for maps, row in enumerate(TABLE_4)
-    for modules, figure in zip(MODULES, row, strict=True)
-    if figure
-}
 FREQNET_VARIANTS = {
     "whole": ["loss=rings"],
     "no-deformable-groups": ["loss=rings", "deformable_groups=0"],
@@ -31,36 +26,56 @@ FREQNET_VARIANTS = {
 }
 
 
+def schn_variants() -> dict[str, list[str]]:
+    """Return the settings of each network in SCHN's Table 4, under the name MAPS-MODULES."""
+    variants = {}
+    for maps, paper_scores in enumerate(TABLE_4):
+        for modules, paper_psnr in zip(MODULES, paper_scores, strict=True):
+            if paper_psnr is not None:
+                variants[f"{maps}-{modules}"] = [f"maps={maps}", f"modules={modules}"]
+    return variants
+
+
 def schn_table(nets: dict[str, nn.Module], tiles: np.ndarray, scale: int, device: torch.device) -> str:
-    """As Table 4: σ = 2 and plain shrinking, scored on RGB."""
-    low, truth = pairs(tiles, sr.Degradation(sigma_x=2, sigma_y=2, scale=scale))
-    cells = {name: psnr_and_ssim(enlarged(net.to(device), low, device), truth) for name, net in nets.items()}
-    rows = [["Maps", *(f"{modules} module{'s' * (modules != 1)}" for modules in MODULES)]]
-    for maps, figures in enumerate(TABLE_4):
-        paired = zip(MODULES, figures, strict=True)
-        rows.append([str(maps), *(f"{cells[f'{maps}-{n}']} ({figure:.2f})" if figure else "" for n, figure in paired)])
-    return f"{markdown(rows)}\n\nPSNR / SSIM (the paper's PSNR, at ×4 on T91). Bicubic: {cells['bicubic']}."
+    """Score the networks as SCHN's Table 4 does: on RGB, after a blur of σ = 2 and plain shrinking."""
+    low, truth = degrade_tiles(tiles, sr.Degradation(sigma_x=2, sigma_y=2, scale=scale))
+    scores = {name: format_scores(enlarged(net.to(device), low, device), truth) for name, net in nets.items()}
+    headings = ["1 module" if modules == 1 else f"{modules} modules" for modules in MODULES]
+    rows = [["Maps", *headings]]
+    for maps, paper_scores in enumerate(TABLE_4):
+        row = [str(maps)]
+        for modules, paper_psnr in zip(MODULES, paper_scores, strict=True):
+            name = f"{maps}-{modules}"
+            row.append("" if paper_psnr is None else f"{scores[name]} ({paper_psnr:.2f})")
+        rows.append(row)
+    return f"{markdown_table(rows)}\n\nPSNR / SSIM (the paper's PSNR, at ×4 on T91). Bicubic: {scores['bicubic']}."
 
 
 def luma_table(nets: dict[str, nn.Module], tiles: np.ndarray, scale: int, device: torch.device) -> str:
-    """Antialiased shrinking alone, scored on luma."""
-    low, truth = pairs(tiles, sr.Degradation(scale=scale, shrink="antialiased"))
+    """Score the networks on luma, after antialiased shrinking alone."""
+    low, truth = degrade_tiles(tiles, sr.Degradation(scale=scale, shrink="antialiased"))
     rows = [["Variant", "Luma PSNR / SSIM", "FRM"]]
     for name, net in nets.items():
         result = enlarged(net.to(device), low, device)
-        rows.append([name, psnr_and_ssim(studio_luma(result), studio_luma(truth)), f"{frm(result, truth).mean():.2f}"])
-    return markdown(rows)
+        luma_scores = format_scores(studio_luma(result), studio_luma(truth))
+        rows.append([name, luma_scores, f"{frm(result, truth).mean():.2f}"])
+    return markdown_table(rows)
 
 
-def pairs(tiles: np.ndarray, degradation: sr.Degradation) -> tuple[Tensor, Tensor]:
+def degrade_tiles(tiles: np.ndarray, degradation: sr.Degradation) -> tuple[Tensor, Tensor]:
+    """Make a batch of inputs and a batch of their truths from tiles (N, side, side, 3)."""
     low = torch.cat([to_tensor(degradation(tile).frames[0]) for tile in tiles])
-    return low, torch.cat([to_tensor(degradation.crop(tile)) for tile in tiles])
+    truth = torch.cat([to_tensor(degradation.crop(tile)) for tile in tiles])
+    return low, truth
 
 
-def psnr_and_ssim(result: Tensor, truth: Tensor) -> str:
-    return "{psnr:.2f} / {ssim:.4f}".format_map(scores(result, truth))
+def format_scores(result: Tensor, truth: Tensor) -> str:
+    means = scores(result, truth)
+    return f"{means['psnr']:.2f} / {means['ssim']:.4f}"
 
 
-def markdown(rows: list[list[str]]) -> str:
-    head, *body = (f"| {' | '.join(row)} |" for row in rows)
-    return "\n".join([head, "|---" * len(rows[0]) + "|", *body])
+def markdown_table(rows: list[list[str]]) -> str:
+    """Format rows as a Markdown table. The first row holds the headings."""
+    lines = [f"| {' | '.join(row)} |" for row in rows]
+    rule = "|".join("---" for _ in rows[0])
+    return "\n".join([lines[0], f"|{rule}|", *lines[1:]])

@@ -1,4 +1,4 @@
-"""How each architecture trains. One with no row here trains as a plain network does, on its result's error."""
+"""How each architecture is trained. One with no row here is trained as a plain network, on the error of its result."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -7,43 +7,54 @@ from typing import Any
 from torch import nn
 
 from sr.errors import SettingError
-from sr.nets import Network, architecture
-from training import ablations, start
-from training.losses import FreqNetLoss, PixelLoss, SCHNLoss
-from training.recipes import Recipe
+from sr.nets import FreqNetSettings, Network, architecture
+
+from . import ablations, start
+from .losses import DISTANCES, FreqNetLoss, PixelLoss, SCHNLoss
+from .recipes import Recipe
 
 
 @dataclass(frozen=True)
 class Architecture:
-    objective: Callable[[Any, Recipe], nn.Module] = PixelLoss
-    losses: tuple[str, ...] = ("mixed", "l1")
-    size_step: int = 1  # a patch's side is a multiple of this
-    # By the layers' first name, their share of SOAP's rate. Those that write the result itself move slowly.
+    """All that training must know about one kind of network."""
+
+    loss_module: Callable[[Any, Recipe], nn.Module] = PixelLoss
+    losses: tuple[str, ...] = tuple(DISTANCES)  # the values that the setting `loss` may have
+    size_multiple: int = 1  # the side of an input patch must be a multiple of this
+    # Gives factors on SOAP's rate, by top-level layer. The layers that write the result itself must move slowly.
     slow_layers: Callable[[Any], dict[str, float]] = lambda settings: {"head": 0.25, "heads": 0.25}
-    compiled_blocks: Callable[[Any], list[nn.Module]] = lambda net: []  # on CUDA
-    from_scratch: Callable[..., None] = lambda net, pool, recipe: None  # fits a new network to the data
-    converted: Callable[[Any, Any], Network] = lambda net, settings: net  # trained weights, for other settings
-    variants: Mapping[str, list[str]] = field(default_factory=dict)  # its paper's ablations, each as `--set`s
+    # Lists the blocks to compile on CUDA.
+    compiled_blocks: Callable[[Any], list[nn.Module]] = lambda net: []
+    # Fits a new network to the data, before its first step.
+    initialise: Callable[..., None] = lambda net, pool, recipe: None
+    # Converts a trained network to other settings, for `--start`.
+    convert: Callable[[Any, Any], Network] = lambda net, settings: net
+    # The ablations of its paper, each as a list of `--set` values, and the function that tabulates their scores.
+    variants: Mapping[str, list[str]] = field(default_factory=dict)
     table: Callable[..., str] = ablations.luma_table
+
+
+def freqnet_slow_layers(settings: FreqNetSettings) -> dict[str, float]:
+    """Slow down our shrinking trunk, which starts as an exact DCT and should hardly move."""
+    return {"project": 0.25, "shrink": 0.02} if settings.stride == 4 else {}
 
 
 ARCHITECTURES = {
     "schn": Architecture(
-        SCHNLoss,
+        loss_module=SCHNLoss,
         compiled_blocks=lambda net: list(net.stages),
-        converted=start.converted_schn,
-        variants=ablations.SCHN_VARIANTS,
+        convert=start.convert_schn,
+        variants=ablations.schn_variants(),
         table=ablations.schn_table,
     ),
     "freqnet": Architecture(
-        FreqNetLoss,
-        ("coefficients", "normalised", "rings"),
-        size_step=8,
-        # The shrinking trunk starts as an exact DCT, and hardly moves.
-        slow_layers=lambda settings: {"project": 0.25, "shrink": 0.02} if settings.stride == 4 else {},
+        loss_module=FreqNetLoss,
+        losses=("coefficients", "normalised", "rings"),
+        size_multiple=8,
+        slow_layers=freqnet_slow_layers,
         compiled_blocks=lambda net: [block for group in net.trunk for block in group.blocks],
-        from_scratch=start.measure_deviations,
-        converted=start.converted_freqnet,
+        initialise=start.measure_deviations,
+        convert=start.convert_freqnet,
         variants=ablations.FREQNET_VARIANTS,
     ),
     "quick": Architecture(compiled_blocks=lambda net: list(net.blocks)),
@@ -51,10 +62,14 @@ ARCHITECTURES = {
 
 
 def architecture_of(recipe: Recipe) -> Architecture:
-    """Refuses a recipe that does not suit it."""
-    row = ARCHITECTURES.get(architecture(recipe.net), Architecture())
+    """Look up how the recipe's network is trained."""
+    return ARCHITECTURES.get(architecture(recipe.net), Architecture())
+
+
+def check_recipe(recipe: Recipe) -> None:
+    """Refuse a loss or a patch size that does not suit the recipe's network."""
+    row = architecture_of(recipe)
     if recipe.loss not in row.losses:
         raise SettingError(f"this network's loss must be one of {', '.join(row.losses)}, not {recipe.loss!r}")
-    if recipe.size % row.size_step:
-        raise SettingError(f"this network's size must be a multiple of {row.size_step}, not {recipe.size}")
-    return row
+    if recipe.size % row.size_multiple:
+        raise SettingError(f"this network's size must be a multiple of {row.size_multiple}, not {recipe.size}")

@@ -4,7 +4,8 @@ import torch
 from torch import Tensor
 
 from sr.imaging.random_degrade import MARGIN, chance
-from training.recipes import Recipe
+
+from .recipes import Recipe
 
 
 def draw_batch(tiles: Tensor, recipe: Recipe) -> tuple[Tensor, Tensor]:

@@ -8,11 +8,12 @@ from typing import NoReturn
 
 from sr.errors import SettingError, SRError, check_range
 from sr.models.devices import is_out_of_memory
-from training.architectures import architecture_of
-from training.outputs import Diverged
-from training.recipes import RECIPES
-from training.run import Run, as_begun
-from training.settings import overridden
+
+from .architectures import check_recipe
+from .outputs import Diverged
+from .recipes import RECIPES
+from .run import Run, as_begun
+from .settings import override
 
 
 class Parser(argparse.ArgumentParser):
@@ -37,8 +38,8 @@ def parse(program: str, description: str | None, arguments: Sequence[str] | None
         check_range("--steps", given.steps, 1, 10**9, whole=True)
         given.set.append(f"steps={given.steps}")
     begun = as_begun(given.recipe, given.out)
-    recipe = overridden(RECIPES[given.recipe], [*begun, *given.set])
-    architecture_of(recipe)
+    recipe = override(RECIPES[given.recipe], [*begun, *given.set])
+    check_recipe(recipe)
     chosen = frozenset(assignment.partition("=")[0] for assignment in (*begun, *given.set))
     return Run(given.recipe, recipe, given.data, given.out, given.minutes, given.start, chosen)
 

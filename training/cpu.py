@@ -10,11 +10,12 @@ import torch
 from torch import Tensor
 
 from sr.imaging.random_degrade import MARGIN
-from training.batches import recoloured
-from training.folder import Source
-from training.pool import Pool
-from training.recipes import Recipe
-from training.seeding import reseed
+
+from .batches import recoloured
+from .folder import Source
+from .pool import Pool
+from .recipes import Recipe
+from .seeding import reseed
 
 STAGES = ((0.0, 40, 16), (0.3, 28, 24), (0.75, 24, 32))  # from this share of the budget on: the batch, and the size
 FINE_TUNING_SHARE = 0.1  # of the recipe's rate, which with these batches would first undo what a model has learned

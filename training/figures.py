@@ -8,8 +8,9 @@ from matplotlib.figure import Figure
 from torch import Tensor
 
 from sr.imaging.pixels import to_pixels
-from training.state import History
-from training.validation import Validation
+
+from .state import History
+from .validation import Validation
 
 SAMPLES = 8
 GAP = 2

@@ -9,7 +9,8 @@ import numpy as np
 
 from sr.errors import PictureError, SettingError
 from sr.files import origin_of, pictures_in, read, read_header
-from training.console import warn
+
+from .console import warn
 
 TILE = 512
 SMALLEST = 32  # a picture with a shorter side would fill a tile with little but mirror seams

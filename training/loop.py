@@ -4,19 +4,20 @@ import math
 import time
 
 from sr.nets import build
-from training import processes
-from training.architectures import architecture_of
-from training.console import progress, say
-from training.folder import Folder
-from training.learner import Learner
-from training.outputs import Diverged, report, saved_run
-from training.pool import Pool
-from training.run import Run
-from training.schedule import next_round
-from training.seeding import reseed
-from training.start import started_from
-from training.state import History
-from training.validation import draw_validation
+
+from . import processes
+from .architectures import architecture_of
+from .console import progress, say
+from .folder import Folder
+from .learner import Learner
+from .outputs import Diverged, report, saved_run
+from .pool import Pool
+from .run import Run
+from .schedule import next_round
+from .seeding import reseed
+from .start import load_start
+from .state import History
+from .validation import draw_validation
 
 REPORT_SECONDS = 120  # about the most that a kill can lose
 
@@ -36,7 +37,7 @@ def train(run: Run, folder: Folder, pool: Pool) -> History:
             pool.advance(history.step * recipe.batch)
             reseed(recipe.seed, processes.rank(), history.step)
             loss = learner.take_round(rates)
-            history.add_round(len(rates), processes.leaders(time.monotonic() - began), loss)
+            history.add_round(len(rates), processes.broadcast(time.monotonic() - began), loss)
             if not math.isfinite(loss):
                 raise Diverged(history.step)
 
@@ -54,12 +55,12 @@ def train(run: Run, folder: Folder, pool: Pool) -> History:
 
 def prepared(run: Run, folder: Folder, pool: Pool) -> tuple[Learner, History]:
     recipe, architecture = run.recipe, architecture_of(run.recipe)
-    history, saved = processes.leaders(saved_run(run, folder) if processes.rank() == 0 else (History(), {}))
+    history, saved = processes.broadcast(saved_run(run, folder) if processes.rank() == 0 else (History(), {}))
     reseed(recipe.seed)
-    net = started_from(run.start, recipe.net, architecture.converted) if run.start and not saved else build(recipe.net)
+    net = load_start(run.start, recipe.net, architecture.convert) if run.start and not saved else build(recipe.net)
     pool.advance(history.step * recipe.batch)
     if not (run.start or saved):
-        architecture.from_scratch(net, pool, recipe)
+        architecture.initialise(net, pool, recipe)
     learner = Learner(net, recipe, pool)
     if saved:
         learner.restore(saved)

@@ -11,13 +11,14 @@ from sr.errors import SettingError, SRError
 from sr.files import Origin, Picture, origin_of
 from sr.models.checkpoint import save_checkpoint
 from sr.models.names import FILE_NAME
-from training import figures
-from training.console import say
-from training.folder import TAG, Folder
-from training.learner import Learner
-from training.run import Run
-from training.state import STATE_FILE, History, load_state, save_state
-from training.validation import Validation, enlarged, scores
+
+from . import figures
+from .console import say
+from .folder import TAG, Folder
+from .learner import Learner
+from .run import Run
+from .state import STATE_FILE, History, load_state, save_state
+from .validation import Validation, enlarged, scores
 
 
 class Diverged(SRError):

@@ -10,10 +10,11 @@ import torch
 from torch import Tensor
 
 from sr.errors import PictureError, SettingError
-from training.batches import draw_batch
-from training.console import warn
-from training.folder import Source
-from training.recipes import Recipe
+
+from .batches import draw_batch
+from .console import warn
+from .folder import Source
+from .recipes import Recipe
 
 READ_AHEAD = 128  # tiles
 

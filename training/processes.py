@@ -1,4 +1,4 @@
-"""The processes that `torchrun` starts for one run. Rank 0 is the leader, which alone reads and writes its folder."""
+"""Coordinate the processes that `torchrun` starts. Rank 0 is the leader, which alone writes the run's folder."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -10,13 +10,18 @@ from torch import Tensor
 
 from sr.inference.processes import count, rank
 
-__all__ = ["count", "follow_leader", "joined", "leaders", "mean", "rank"]
+__all__ = ["broadcast", "broadcast_tensors", "count", "is_leader", "mean", "process_group", "rank"]
 
 T = TypeVar("T")
 
 
+def is_leader() -> bool:
+    return rank() == 0
+
+
 @contextmanager
-def joined(device: torch.device) -> Iterator[None]:
+def process_group(device: torch.device) -> Iterator[None]:
+    """Select this process's GPU, and join the other processes if there are any."""
     if device.type == "cuda":
         torch.cuda.set_device(device)
     if count() == 1:
@@ -29,21 +34,25 @@ def joined(device: torch.device) -> Iterator[None]:
         dist.destroy_process_group()
 
 
-def leaders(value: T) -> T:
-    """The leader's `value`, in every process."""
-    box = [value]
+def broadcast(value: T) -> T:
+    """Return the leader's `value` in every process."""
+    values = [value]
     if count() > 1:
-        dist.broadcast_object_list(box)
-    return box[0]
+        dist.broadcast_object_list(values)
+    return values[0]
 
 
-def follow_leader(tensors: Iterable[Tensor]) -> None:
+def broadcast_tensors(tensors: Iterable[Tensor]) -> None:
+    """Overwrite each tensor with the leader's."""
     if count() > 1:
         for tensor in tensors:
             dist.broadcast(tensor, 0)
 
 
 def mean(value: Tensor) -> float:
-    if count() > 1:
-        dist.all_reduce(value := value.clone())
-    return value.item() / count()
+    """Average a scalar over all processes."""
+    if count() == 1:
+        return value.item()
+    total = value.clone()
+    dist.all_reduce(total)
+    return total.item() / count()

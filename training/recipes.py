@@ -1,4 +1,4 @@
-"""What to train, on which degradations, and how."""
+"""The recipes. Each says which network to train, on which degradations, and how."""
 
 from dataclasses import dataclass, replace
 from typing import Any, Literal
@@ -11,27 +11,32 @@ from sr.nets import FreqNetSettings, QuickSettings, SCHNSettings, freqnet
 
 @dataclass(frozen=True)
 class Recipe:
+    """The settings of a run.
+
+    Their names are the keys of `--set`, and are stored in state files. A new one must default to the old behaviour.
+    """
+
     net: Any  # the settings of an architecture
     degradation: RandomDegradation
-    steps: int = 0  # if 0, as many as `epochs` take
-    epochs: int = 60  # what `period` divides: under any other budget, the schedule is stretched to fit
-    batch: int = 32  # for each process
-    size: int = 64  # of a patch, in pixels of the input
-    cpu_batches: bool = True  # on a CPU, take the batches of `cpu.STAGES` instead, unless `--set` gives either
+    steps: int = 0  # if 0, the run lasts for `epochs`
+    epochs: int = 60  # under any other budget, a schedule in epochs is stretched to fit
+    batch: int = 32  # the patches in a batch, for each process
+    size: int = 64  # the side of a patch, in pixels of the input
+    cpu_batches: bool = True  # whether a CPU takes its `batch` and `size` from `cpu.STAGES` instead
     recolour: float = 0.15  # the chance of each of two shuffles of a patch's colour channels
     loss: Literal["mixed", "l1", "coefficients", "normalised", "rings"] = "mixed"
     early_weight: float = 0.05  # SCHN's λ: the weight of each head but the last
-    early_share: float = 0.125  # of the batch, on which those heads are run
-    frequency_only: bool = False  # train only that branch of FreqNet, which is cheap enough for a CPU
+    early_share: float = 0.125  # the share of the batch on which those heads are run
+    frequency_only: bool = False  # whether to train only that branch of FreqNet, which is cheap enough for a CPU
     optimiser: Literal["soap", "adam"] = "soap"
-    rate: float = 1.5e-3  # at its peak
+    rate: float = 1.5e-3  # the peak learning rate
     beta2: float = 0.99
     schedule: Literal["linear", "halving", "cosine"] = "linear"
-    period: int = 10  # epochs between two halvings, or two restarts of the cosine
+    period: int = 10  # the epochs between two halvings, or between two restarts of the cosine
     precision: Literal["auto", "fp32"] = "auto"
     seed: int = 0
-    held_out: int = 48  # pictures, but at most a tenth of the folder
-    pool: int = 2048  # tiles in memory
+    held_out: int = 48  # the most pictures that are kept out of training, to score it on
+    pool: int = 2048  # the most tiles in memory
     reports: int = 10  # the least number of times that a run is scored and saved
     device: str = "auto"
 
@@ -52,12 +57,13 @@ class Recipe:
 
     @property
     def coverage(self) -> Coverage:
-        drawn = self.degradation
+        """The range of degradations that the recipe trains on, as a checkpoint records it."""
+        degradation = self.degradation
         return Coverage(
-            sigma=drawn.sigma if drawn.blur_chance else 0.0,
-            noise=drawn.noise if drawn.noise_chance else 0.0,
-            jpeg=drawn.jpeg if drawn.jpeg_chance else None,
-            resamplers=tuple(drawn.resamplers.shares()),
+            sigma=degradation.sigma if degradation.blur_chance else 0.0,
+            noise=degradation.noise if degradation.noise_chance else 0.0,
+            jpeg=degradation.jpeg if degradation.jpeg_chance else None,
+            resamplers=tuple(degradation.resamplers.shares()),
         )
 
 

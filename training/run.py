@@ -12,14 +12,15 @@ import torch
 from sr.imaging.random_degrade import MARGIN
 from sr.models.devices import pick_device
 from sr.models.names import short_name
-from training import cpu, processes
-from training.console import say
-from training.folder import TILE, Folder, survey
-from training.pool import Pool
-from training.recipes import RECIPES, Recipe
-from training.schedule import Budget
-from training.settings import defaults, flattened
-from training.state import STATE_FILE, History, described
+
+from . import cpu, processes
+from .console import say
+from .folder import TILE, Folder, survey
+from .pool import Pool
+from .recipes import RECIPES, Recipe
+from .schedule import Budget
+from .settings import default_values, flatten
+from .state import STATE_FILE, History, read_description
 
 FREE_TO_CHANGE = ("steps", "reports", "device")  # between two sittings of one run
 
@@ -64,12 +65,12 @@ class Run:
         return self.start and short_name(self.start)
 
     def identity(self, folder: Folder) -> dict[str, Any]:
-        settings = {key: value for key, value in flattened(self.recipe).items() if key not in FREE_TO_CHANGE}
+        settings = {key: value for key, value in flatten(self.recipe).items() if key not in FREE_TO_CHANGE}
         settings["cpu_batches"] = self.recipe.cpu_batches and not self.chosen & {"batch", "size"}
         return {"recipe": self.name, **settings, "start": self.start_name, "picture list": folder.fingerprint}
 
     def provenance(self, folder: Folder, history: History, device: torch.device) -> dict[str, Any]:
-        usual = flattened(RECIPES[self.name])
+        usual = flatten(RECIPES[self.name])
         return {
             "recipe": self.name,
             "set": {key: value for key, value in self.identity(folder).items() if value != usual.get(key, value)},
@@ -86,10 +87,10 @@ class Run:
 
 def as_begun(name: str, out: Path) -> list[str]:
     """The `--set`s that keep a run in `out` as it began, though a later release has changed or added to its recipe."""
-    saved = described(out / STATE_FILE)[0] if (out / STATE_FILE).is_file() else {}
+    saved = read_description(out / STATE_FILE)[0] if (out / STATE_FILE).is_file() else {}
     if saved.get("recipe") != name:
         return []
-    now, then = flattened(RECIPES[name]), defaults(RECIPES[name]) | {"cpu_batches": False} | saved
+    now, then = flatten(RECIPES[name]), default_values(RECIPES[name]) | {"cpu_batches": False} | saved
     return [f"{key}={then[key]}" for key in now if key not in FREE_TO_CHANGE and then[key] != now[key]]
 
 
@@ -98,7 +99,7 @@ def opened(run: Run) -> Iterator[tuple[Folder, Pool]]:
     """Join the other processes, if any, and look over the pictures. The pool fills when it is first advanced."""
     recipe, device, seed = run.recipe, run.device, (run.recipe.seed, processes.rank())
     side = max(TILE, recipe.patch + 2 * MARGIN)
-    with processes.joined(device):
+    with processes.process_group(device):
         folder = survey(run.data, recipe.held_out, side)
         say(f"{len(folder.sources):,} pictures to train on and {len(folder.held_out)} held out, on {device}")
         if run.cpu_sized:

@@ -1,4 +1,4 @@
-"""A recipe as one flat list of settings, which is how `--set` and a saved run name them."""
+"""Treat a recipe as one flat list of settings, which is how `--set` and a saved run name them."""
 
 from collections.abc import Iterable
 from dataclasses import fields, is_dataclass, replace
@@ -8,28 +8,35 @@ from typing import Any, TypeVar, get_args, get_type_hints
 from sr.errors import SettingError
 
 T = TypeVar("T")
-WORDS = {"true": True, "false": False}
 
 
-def flattened(settings: Any) -> dict[str, Any]:
-    """Every setting of a dataclass and of those inside it. No two share a name."""
+def flatten(settings: Any) -> dict[str, Any]:
+    """Return the fields of a dataclass and of the dataclasses inside it. No two may share a name."""
     flat: dict[str, Any] = {}
     for name, value in vars(settings).items():
-        flat |= flattened(value) if is_dataclass(value) else {name: value}
+        if is_dataclass(value):
+            flat |= flatten(value)
+        else:
+            flat[name] = value
     return flat
 
 
-def defaults(settings: Any) -> dict[str, Any]:
-    """What every setting is when no recipe gives it, which is how things were before it existed."""
+def default_values(settings: Any) -> dict[str, Any]:
+    """Return the default of every setting, which is how training behaved before that setting existed."""
     flat: dict[str, Any] = {}
     for field in fields(settings):
-        flat |= defaults(value) if is_dataclass(value := getattr(settings, field.name)) else {field.name: field.default}
+        value = getattr(settings, field.name)
+        if is_dataclass(value):
+            flat |= default_values(value)
+        else:
+            flat[field.name] = field.default
     return flat
 
 
-def overridden(settings: T, assignments: Iterable[str]) -> T:
-    """`settings` after each `key=value`. All change at once, so that two which depend on each other can."""
-    known, texts = flattened(settings), {}
+def override(settings: T, assignments: Iterable[str]) -> T:
+    """Apply each `key=value` to a copy of `settings`. All apply at once, so that only their combination is checked."""
+    known = flatten(settings)
+    texts = {}
     for assignment in assignments:
         key, equals, text = assignment.partition("=")
         if not equals:
@@ -39,25 +46,29 @@ def overridden(settings: T, assignments: Iterable[str]) -> T:
             hint = f"did you mean {close[0]}?" if close else f"it has {', '.join(known)}"
             raise SettingError(f"this recipe has no setting {key!r}; {hint}")
         texts[key] = text
-    return _replaced(settings, texts)
+    return _replace_fields(settings, texts)
 
 
-def _replaced(settings: Any, texts: dict[str, str]) -> Any:
-    kinds, changes = get_type_hints(type(settings)), {}
+def _replace_fields(settings: Any, texts: dict[str, str]) -> Any:
+    types = get_type_hints(type(settings))
+    changes = {}
     for name, value in vars(settings).items():
         if is_dataclass(value):
-            changes[name] = _replaced(value, texts)
+            changes[name] = _replace_fields(value, texts)
         elif name in texts:
-            changes[name] = _parsed(name, texts[name], kinds[name])
+            changes[name] = _parse_value(name, texts[name], types[name])
     return replace(settings, **changes)
 
 
-def _parsed(name: str, text: str, kind: Any) -> Any:
-    if choices := WORDS if kind is bool else {word: word for word in get_args(kind)}:
+def _parse_value(name: str, text: str, value_type: Any) -> Any:
+    """Parse the text of a setting whose type is bool, a Literal of words, int, float or str."""
+    choices = {"true": True, "false": False} if value_type is bool else {word: word for word in get_args(value_type)}
+    if choices:
         if text.lower() not in choices:
             raise SettingError(f"{name} must be one of {', '.join(choices)}, not {text!r}")
         return choices[text.lower()]
     try:
-        return kind(text)
+        return value_type(text)
     except ValueError:
-        raise SettingError(f"{name} must be a {'whole ' * (kind is int)}number, not {text!r}") from None
+        expected = "a whole number" if value_type is int else "a number"
+        raise SettingError(f"{name} must be {expected}, not {text!r}") from None

@@ -1,4 +1,4 @@
-"""A run as far as it has come: one safetensors file, with a versioned description in JSON."""
+"""Save and load the state of a run: one safetensors file, with a versioned description in JSON."""
 
 import json
 from dataclasses import asdict, dataclass, field
@@ -19,10 +19,12 @@ VERSION = 1
 
 @dataclass
 class History:
+    """How far a run has come. It is stored in the state file, field by field."""
+
     step: int = 0
-    seconds: float = 0.0  # spent on steps, over all sittings
+    seconds: float = 0.0  # the time spent on steps, including that before any resume
     losses: list[list[float]] = field(default_factory=list)  # each round's last step, and its mean loss
-    scores: list[dict[str, float]] = field(default_factory=list)  # one for each report
+    scores: list[dict[str, float]] = field(default_factory=list)  # the rows of scores.csv
 
     def add_round(self, steps: int, seconds: float, loss: float) -> None:
         self.step += steps
@@ -31,19 +33,20 @@ class History:
 
 
 def save_state(path: Path, identity: dict[str, Any], history: History, tensors: dict[str, Tensor]) -> None:
-    """`identity` is all that a later command must repeat to be the same run."""
+    """Write a state file whole or not at all. `identity` is what a later command must repeat to be the same run."""
     description = json.dumps({"version": VERSION, "identity": identity, "history": asdict(history)})
-    plain = {name: tensor.detach().cpu().contiguous() for name, tensor in tensors.items()}
+    on_cpu = {name: tensor.detach().cpu().contiguous() for name, tensor in tensors.items()}
     with whole_file(path) as temporary:
-        temporary.write_bytes(save(plain, {KEY: description}))
+        temporary.write_bytes(save(on_cpu, {KEY: description}))
 
 
-def described(path: Path) -> tuple[dict[str, Any], History]:
-    """The run's identity, and its history."""
+def read_description(path: Path) -> tuple[dict[str, Any], History]:
+    """Read a run's identity and history, without its tensors."""
     try:
         with safe_open(path, "pt") as file:
             description = json.loads(file.metadata()[KEY])
-        if (version := description["version"]) == VERSION:
+        version = description["version"]
+        if version == VERSION:
             return dict(description["identity"]), History(**description["history"])
     except (SafetensorError, OSError, ValueError, KeyError, TypeError) as error:
         raise ModelError(f"{path}: damaged, or not the state of a run; choose another --out") from error
@@ -51,11 +54,12 @@ def described(path: Path) -> tuple[dict[str, Any], History]:
 
 
 def load_state(path: Path, identity: dict[str, Any]) -> tuple[History, dict[str, Tensor]]:
-    saved, history = described(path)
-    # A setting that only one of two releases knows must not lock a run out.
-    for name in saved:
-        if identity.get(name, saved[name]) != saved[name]:
+    """Read a run's history and tensors, and refuse a run that has another identity."""
+    saved_identity, history = read_description(path)
+    for name, saved_value in saved_identity.items():
+        # A setting that only one of two releases knows must not lock a run out.
+        if name in identity and identity[name] != saved_value:
             raise SettingError(
-                f"{path.parent} holds a run whose {name} is {saved[name]}, not {identity[name]}; choose another --out"
+                f"{path.parent} holds a run whose {name} is {saved_value}, not {identity[name]}; choose another --out"
             )
     return history, load_file(path)

@@ -10,8 +10,9 @@ from sr.imaging.metrics import psnr, ssim
 from sr.imaging.pixels import quantise
 from sr.imaging.random_degrade import MARGIN
 from sr.models.baseline import Interpolation
-from training.batches import random_crops
-from training.recipes import Recipe
+
+from .batches import random_crops
+from .recipes import Recipe
 
 SIZE = 64  # of an input, whatever the recipe trains on, so that runs can be compared
 CROPS_A_TILE = 2

@@ -11,14 +11,14 @@ from training.architectures import architecture_of
 from training.batches import draw_batch
 from training.learner import Learner
 from training.recipes import RECIPES
-from training.settings import overridden
+from training.settings import override
 from training.soap import Soap
 
 needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs CUDA")
 
 
 def small(name, *settings):
-    return overridden(RECIPES[name], ["width=8", "batch=4", "size=16", *settings])
+    return override(RECIPES[name], ["width=8", "batch=4", "size=16", *settings])
 
 
 def stirred(recipe):
@@ -37,7 +37,7 @@ def tiles(device="cpu"):
 
 
 def with_loss(net, recipe):
-    return architecture_of(recipe).objective(net, recipe)
+    return architecture_of(recipe).loss_module(net, recipe)
 
 
 @pytest.mark.parametrize("modules", [0, 1, 8])
@@ -71,7 +71,7 @@ def test_soap_is_adam_in_the_singular_vectors_of_the_gradient(shape):
     weight.grad = torch.randn(shape)
     soap = Soap({"weight": weight}, {"weight": 0.5}, rate, beta2=0.5)
     soap.step()
-    soap.refresh(soap.snapshot())
+    soap.refresh_bases(soap.copy_grams())
     for _ in range(150):
         soap.step()
     rate.fill_(2)

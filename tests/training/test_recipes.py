@@ -14,15 +14,15 @@ from training import start
 from training.architectures import ARCHITECTURES
 from training.recipes import RECIPES
 from training.schedule import Budget, next_round, rate_at
-from training.settings import flattened, overridden
+from training.settings import flatten, override
 from training.state import History
 
 SHIPPED = sorted(shipped("checkpoints").glob("*.safetensors"))
 IMAGE = torch.nn.functional.interpolate(torch.linspace(0, 1, 48).sin().view(1, 3, 4, 4).mT, 16, mode="bilinear")
 
 
-def started_from(name, settings):
-    return start.started_from(name, settings, ARCHITECTURES[architecture(settings)].converted)
+def load_start(name, settings):
+    return start.load_start(name, settings, ARCHITECTURES[architecture(settings)].convert)
 
 
 def names(settings):
@@ -33,19 +33,19 @@ def names(settings):
 def test_each_shipped_model_has_a_recipe_that_can_train_on_from_it(path):
     card, recipe = read_card(path), RECIPES[path.stem]
     assert (recipe.net, recipe.coverage) == (card.settings, card.trained_on)
-    torch.testing.assert_close(started_from(path.stem, recipe.net).state_dict(), sr.load(path).state_dict())
+    torch.testing.assert_close(load_start(path.stem, recipe.net).state_dict(), sr.load(path).state_dict())
 
 
 @pytest.mark.parametrize("name", RECIPES)
 def test_every_setting_has_one_name_is_documented_and_can_be_set(name):
     recipe, page = RECIPES[name], (Path(__file__).parents[2] / "docs/training.md").read_text()
-    assert names(recipe) == list(flattened(recipe))
+    assert names(recipe) == list(flatten(recipe))
     assert [key for key in names(recipe) if f"`{key}`" not in page] == []
-    assert overridden(recipe, [f"{key}={value}" for key, value in flattened(recipe).items()]) == recipe
+    assert override(recipe, [f"{key}={value}" for key, value in flatten(recipe).items()]) == recipe
 
 
 def test_settings_change_together():
-    recipe = overridden(RECIPES["freqnet-x4"], ["bicubic=0", "box=2", "width=1", "width=8", "camera=True"])
+    recipe = override(RECIPES["freqnet-x4"], ["bicubic=0", "box=2", "width=1", "width=8", "camera=True"])
     assert (recipe.coverage.resamplers, recipe.net.width, recipe.degradation.camera) == (("box",), 8, True)
 
 
@@ -82,11 +82,11 @@ def test_only_a_short_run_from_scratch_hurries_its_warm_up():
 
 
 def test_photo_starts_as_the_model_without_reuse():
-    torch.testing.assert_close(started_from("schn-an", RECIPES["photo-x4"].net)(IMAGE), sr.load("schn-an")(IMAGE))
+    torch.testing.assert_close(load_start("schn-an", RECIPES["photo-x4"].net)(IMAGE), sr.load("schn-an")(IMAGE))
 
 
 def test_x2_starts_as_x4_averaged():
-    half, whole = started_from("schn-an-x4", RECIPES["schn-an-x2"].net), sr.load("schn-an")
+    half, whole = load_start("schn-an-x4", RECIPES["schn-an-x2"].net), sr.load("schn-an")
     features = torch.rand(1, 64, 6, 6)
     torch.testing.assert_close(half.heads[-1](features), torch.nn.functional.avg_pool2d(whole.heads[-1](features), 2))
 
@@ -95,5 +95,5 @@ def test_the_papers_head_is_folded(tmp_path):
     paper = SCHN(SCHNSettings(modules=1, width=4, head="paper"))
     torch.nn.init.normal_(paper.heads[0].to_rgb.weight)
     save_checkpoint(path := tmp_path / "paper.safetensors", paper, Coverage(), {})
-    folded, inner = started_from(str(path), SCHNSettings(modules=1, width=4)), (..., slice(1, -1), slice(1, -1))
+    folded, inner = load_start(str(path), SCHNSettings(modules=1, width=4)), (..., slice(1, -1), slice(1, -1))
     torch.testing.assert_close(folded(IMAGE)[inner], sr.load(path)(IMAGE)[inner])
