@@ -71,8 +71,11 @@ class RandomDegradation:
         check_range("noise", self.noise, 0, 50)
         check_range("jpeg", self.jpeg, 1, BEST_QUALITY, whole=True)
 
-    def __call__(self, crops: Tensor, scale: int) -> tuple[Tensor, Tensor]:
-        """Make small 8-bit inputs and their truths from square RGB `crops`, each a truth with a `MARGIN` around it."""
+    def __call__(self, crops: Tensor, scale: int, deep: bool = False) -> tuple[Tensor, Tensor]:
+        """Make small inputs and their truths from square RGB `crops`, each a truth with a `MARGIN` around it.
+
+        The inputs are rounded to 8 bits, unless the pictures are `deep`.
+        """
         truth = crops[..., MARGIN:-MARGIN, MARGIN:-MARGIN]
         size = truth.shape[-1] // scale
         blurred = correlate(crops, self.draw_kernels(crops)) if self.blur_chance else crops
@@ -85,8 +88,8 @@ class RandomDegradation:
             steps = one_round.new_full((len(one_round),), scale)
             parts.append(self.random_resize(one_round, size, steps, margin))
         if len(two_rounds):
-            parts.append(self.shrink_in_two_rounds(two_rounds, size, scale, margin))
-        return self.add_noise_and_jpeg(torch.cat(parts)), truth
+            parts.append(self.shrink_in_two_rounds(two_rounds, size, scale, margin, deep))
+        return self.add_noise_and_jpeg(torch.cat(parts), deep), truth
 
     def draw_kernels(self, images: Tensor) -> Tensor:
         """Draw a blur kernel for each picture. Two in five lie along the axes, as those of SCHN's tables do."""
@@ -100,14 +103,14 @@ class RandomDegradation:
         sigma_y = torch.where(is_blurred, sigma_y, 0)
         return gaussian_kernels(sigma_x.flatten(), sigma_y.flatten(), angle.flatten(), KERNEL_SIZE)
 
-    def shrink_in_two_rounds(self, images: Tensor, size: int, scale: int, margin: int) -> Tensor:
+    def shrink_in_two_rounds(self, images: Tensor, size: int, scale: int, margin: int, deep: bool) -> Tensor:
         """Shrink each picture to a random interim size, add noise and JPEG there, and resize it to `size`."""
         ratios = uniform(images, math.log(SMALLEST_INTERIM), math.log(LARGEST_INTERIM)).exp()
         # A third have their final size already, like a file that was only saved again.
         ratios = torch.where(chance(images, 2 / 3), ratios, 1).flatten()
         # So that all have one shape, each fills a corner of a canvas that would hold the largest.
         interim = self.random_resize(images, LARGEST_INTERIM * size, scale / ratios, margin)
-        interim = self.add_noise_and_jpeg(interim)
+        interim = self.add_noise_and_jpeg(interim, deep)
         return self.random_resize(interim, size, ratios, 0)
 
     def random_resize(self, images: Tensor, size: int, steps: Tensor, start: int) -> Tensor:
@@ -123,15 +126,15 @@ class RandomDegradation:
             matrices = torch.where(draws >= threshold, candidate, matrices)
         return matrices[:, None] @ images @ matrices[:, None].mT
 
-    def add_noise_and_jpeg(self, images: Tensor) -> Tensor:
-        """Add noise to some pictures, round all to 8 bits, and compress some."""
+    def add_noise_and_jpeg(self, images: Tensor, deep: bool) -> Tensor:
+        """Add noise to some pictures, round all to 8 bits unless they are `deep`, and compress some."""
         if self.noise_chance:
             strongest = self.noise * chance(images, self.noise_chance).float()
             if self.camera:
                 images = add_camera_noise(images, strongest * uniform(images) ** 2)
             else:
                 images = add_noise(images, strongest * uniform(images))
-        images = quantise(images)
+        images = images.clamp(0, 1) if deep else quantise(images)
         if self.jpeg_chance:
             quality = (BEST_QUALITY - (BEST_QUALITY - self.jpeg) * uniform(images) ** 1.5).round()
             compressed = jpeg_on_shifted_grid(images, quality)
