@@ -1,5 +1,5 @@
-"""Training SR Lab's networks on a folder of photographs. It is only ever run as a program, so it tunes the process."""
+"""Train or fine-tune SR Lab's networks.
 
-from sr.tuning import tune_process
-
-tune_process()
+This folder is `training` in a checkout and `sr.training` when it is installed, so its modules import each other only
+by relative imports.
+"""

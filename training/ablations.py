@@ -8,7 +8,7 @@ import sr
 from sr.imaging.metrics import frm
 from sr.imaging.pixels import studio_luma, to_tensor
 
-from .validation import enlarged, scores
+from .validation import Validation, mean_scores
 
 MODULES = (0, 1, 4, 8, 12)
 # The PSNR in SCHN's Table 4, on T91. It has a row for each number of maps, and a column for each of `MODULES`.
@@ -38,8 +38,10 @@ def schn_variants() -> dict[str, list[str]]:
 
 def schn_table(nets: dict[str, nn.Module], tiles: np.ndarray, scale: int, device: torch.device) -> str:
     """Score the networks as SCHN's Table 4 does: on RGB, after a blur of σ = 2 and plain shrinking."""
-    low, truth = degrade_tiles(tiles, sr.Degradation(sigma_x=2, sigma_y=2, scale=scale))
-    scores = {name: format_scores(enlarged(net.to(device), low, device), truth) for name, net in nets.items()}
+    validation = degrade_tiles(tiles, sr.Degradation(sigma_x=2, sigma_y=2, scale=scale))
+    scores = {}
+    for name, net in nets.items():
+        scores[name] = format_scores(validation.enlarge(net.to(device), device), validation.truth)
     headings = ["1 module" if modules == 1 else f"{modules} modules" for modules in MODULES]
     rows = [["Maps", *headings]]
     for maps, paper_scores in enumerate(TABLE_4):
@@ -53,24 +55,25 @@ def schn_table(nets: dict[str, nn.Module], tiles: np.ndarray, scale: int, device
 
 def luma_table(nets: dict[str, nn.Module], tiles: np.ndarray, scale: int, device: torch.device) -> str:
     """Score the networks on luma, after antialiased shrinking alone."""
-    low, truth = degrade_tiles(tiles, sr.Degradation(scale=scale, shrink="antialiased"))
+    validation = degrade_tiles(tiles, sr.Degradation(scale=scale, shrink="antialiased"))
+    truth = validation.truth
     rows = [["Variant", "Luma PSNR / SSIM", "FRM"]]
     for name, net in nets.items():
-        result = enlarged(net.to(device), low, device)
+        result = validation.enlarge(net.to(device), device)
         luma_scores = format_scores(studio_luma(result), studio_luma(truth))
         rows.append([name, luma_scores, f"{frm(result, truth).mean():.2f}"])
     return markdown_table(rows)
 
 
-def degrade_tiles(tiles: np.ndarray, degradation: sr.Degradation) -> tuple[Tensor, Tensor]:
+def degrade_tiles(tiles: np.ndarray, degradation: sr.Degradation) -> Validation:
     """Make a batch of inputs and a batch of their truths from tiles (N, side, side, 3)."""
     low = torch.cat([to_tensor(degradation(tile).frames[0]) for tile in tiles])
     truth = torch.cat([to_tensor(degradation.crop(tile)) for tile in tiles])
-    return low, truth
+    return Validation(low, truth)
 
 
 def format_scores(result: Tensor, truth: Tensor) -> str:
-    means = scores(result, truth)
+    means = mean_scores(result, truth)
     return f"{means['psnr']:.2f} / {means['ssim']:.4f}"
 
 

@@ -26,6 +26,16 @@ class History:
     losses: list[list[float]] = field(default_factory=list)  # each round's last step, and its mean loss
     scores: list[dict[str, float]] = field(default_factory=list)  # the rows of scores.csv
 
+    @property
+    def start_scores(self) -> dict[str, float] | None:
+        """The scores of the model that a fine-tune started from."""
+        return next((row for row in self.scores if row["step"] == 0), None)
+
+    def add_scores(self, row: dict[str, float]) -> None:
+        """Insert a row of scores in the order of the steps, in place of any row for the same step."""
+        others = [other for other in self.scores if other["step"] != row["step"]]
+        self.scores = sorted([*others, row], key=lambda each: each["step"])
+
     def add_round(self, steps: int, seconds: float, loss: float) -> None:
         self.step += steps
         self.seconds += seconds

@@ -1,8 +1,7 @@
-"""Scores on the pictures that are held out, under the recipe's own degradations."""
+"""Score a network on patches of the held-out pictures."""
 
 from dataclasses import dataclass
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -11,43 +10,70 @@ from sr.imaging.pixels import quantise
 from sr.imaging.random_degrade import MARGIN
 from sr.models.baseline import Interpolation
 
-from .batches import random_crops
+from .batches import random_crops, random_pair_crops
+from .folder import Folder
 from .recipes import Recipe
+from .tiles import to_floats
 
-SIZE = 64  # of an input, whatever the recipe trains on, so that runs can be compared
-CROPS_A_TILE = 2
+SIZE = 64  # the side of an input, whatever the recipe trains on, so that runs can be compared
+CROPS_PER_TILE = 2
 BATCH = 8
-PSNR_CEILING = 50.0  # or one flat patch would decide the mean
+# Each patch's PSNR is capped, or one flat patch would decide the mean.
+PSNR_CEILING = 50.0
+DEEP_PSNR_CEILING = 70.0
 
 
 @dataclass(frozen=True)
 class Validation:
+    """Held-out inputs and their truths, as RGB (N, 3, H, W) in [0, 1] on the CPU."""
+
     low: Tensor
     truth: Tensor
-    bicubic: Tensor
+    is_deep: bool = False  # whether they have more than 8 bits
+
+    @torch.no_grad()
+    def enlarge(self, net: nn.Module, device: torch.device) -> Tensor:
+        """Run a network on the inputs, and return its results on the CPU as a file would hold them."""
+        with torch.compiler.set_stance("force_eager"):  # compiled blocks would compile again for this shape
+            results = torch.cat([net(batch.to(device)).cpu() for batch in self.low.split(BATCH)])
+        return results.clamp(0, 1) if self.is_deep else quantise(results)
+
+    def enlarge_by_bicubic(self) -> Tensor:
+        scale = self.truth.shape[-1] // self.low.shape[-1]
+        return self.enlarge(Interpolation("bicubic", scale), torch.device("cpu"))
+
+    def score(self, results: Tensor) -> dict[str, float]:
+        """Return the mean PSNR and SSIM of results for the inputs."""
+        return mean_scores(results, self.truth, DEEP_PSNR_CEILING if self.is_deep else PSNR_CEILING)
 
 
-def draw_validation(held_out: np.ndarray, recipe: Recipe) -> Validation:
-    """The same pairs for every seed and device."""
-    tiles, scale = torch.from_numpy(held_out), recipe.net.scale
-    size = min(SIZE, (tiles.shape[1] - 2 * MARGIN) // scale)
+def mean_scores(results: Tensor, truth: Tensor, psnr_ceiling: float = PSNR_CEILING) -> dict[str, float]:
+    """Return the mean PSNR and SSIM of a batch of any length."""
+    batches = zip(results.split(BATCH), truth.split(BATCH), strict=True)
+    ssims = torch.cat([ssim(result_batch, truth_batch) for result_batch, truth_batch in batches])
+    return {"psnr": psnr(results, truth).clamp(max=psnr_ceiling).mean().item(), "ssim": ssims.mean().item()}
+
+
+def draw_validation(folder: Folder, recipe: Recipe) -> Validation:
+    """Cut the held-out patches, which are the same for every seed and device.
+
+    Their inputs are the real ones if the folder has any, and otherwise have the recipe's degradations.
+    """
+    truths = torch.from_numpy(folder.held_out)
+    scale = recipe.net.scale
+    size = min(SIZE, (folder.side - 2 * MARGIN) // scale)
+    low_batches = []
+    truth_batches = []
     with torch.random.fork_rng(devices=[]):
         torch.default_generator.manual_seed(0)
-        batches = torch.arange(len(tiles)).repeat(CROPS_A_TILE).split(BATCH)
-        crops = (random_crops(tiles, chosen, size * scale + 2 * MARGIN) / 255 for chosen in batches)
-        low, truth = map(torch.cat, zip(*(recipe.degradation(batch, scale) for batch in crops), strict=True))
-    return Validation(low, truth, enlarged(Interpolation("bicubic", scale), low, torch.device("cpu")))
-
-
-@torch.no_grad()
-def enlarged(net: nn.Module, low: Tensor, device: torch.device) -> Tensor:
-    """The 8-bit results, on the CPU."""
-    with torch.compiler.set_stance("force_eager"):  # compiled blocks would compile again for this shape
-        return torch.cat([quantise(net(batch.to(device))).cpu() for batch in low.split(BATCH)])
-
-
-def scores(results: Tensor, truth: Tensor) -> dict[str, float]:
-    return {
-        "psnr": psnr(results, truth).clamp(max=PSNR_CEILING).mean().item(),
-        "ssim": torch.cat(list(map(ssim, results.split(BATCH), truth.split(BATCH)))).mean().item(),
-    }
+        for chosen in torch.arange(len(truths)).repeat(CROPS_PER_TILE).split(BATCH):
+            if folder.held_out_inputs is None:
+                crops = random_crops(truths, chosen, size * scale + 2 * MARGIN)
+                low, truth = recipe.degradation(to_floats(crops), scale, folder.is_deep)
+            else:
+                low, truth = random_pair_crops(torch.from_numpy(folder.held_out_inputs), truths, chosen, size)
+                low = to_floats(low)
+                truth = to_floats(truth)
+            low_batches.append(low)
+            truth_batches.append(truth)
+    return Validation(torch.cat(low_batches), torch.cat(truth_batches), folder.is_deep)

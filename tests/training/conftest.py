@@ -3,7 +3,7 @@ import pytest
 from PIL import Image, ImageDraw
 
 from training import validation
-from training.__main__ import main
+from training.command import main
 
 SMALL = ["width=8", "batch=4", "size=8", "reports=1", "device=cpu"]
 SMALL_SCHN = ["modules=2"]
@@ -60,6 +60,7 @@ def train(command):
 
 @pytest.fixture
 def quick_reports(monkeypatch):
-    """Without the plot, and on small patches: a whole report takes longer than the steps of most tests."""
-    monkeypatch.setattr("training.figures.curves", lambda history: np.zeros((1, 1, 3), np.uint8))
+    """Without the plot, and on small tiles and patches: a whole report takes longer than the steps of most tests."""
+    monkeypatch.setattr("training.figures.draw_curves", lambda history: np.zeros((1, 1, 3), np.uint8))
     monkeypatch.setattr(validation, "SIZE", 16)
+    monkeypatch.setattr("training.run.TILE_SIDE", 160)

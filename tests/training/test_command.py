@@ -1,14 +1,19 @@
 import json
+import re
+import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 import torch
 from safetensors.torch import save_file
 
-from training import ablate
-from training.__main__ import main
+from training.command import ablate, main
+from training.recipes import RECIPES
 from training.state import History, load_state
 
 pytestmark = pytest.mark.usefixtures("quick_reports")
+ROOT = Path(__file__).parents[2]
 
 
 def assert_refused(status, capsys, words):
@@ -36,6 +41,8 @@ def assert_refused(status, capsys, words):
         ("freqnet-x4", ["bicubic=0"], "must be above 0"),
         ("freqnet-x4", ["size=12"], "multiple of 8"),
         ("freqnet-x4", ["scale=2"], "no setting 'scale'"),
+        ("photo-x4", ["--inputs", "missing"], "missing: no such folder"),
+        ("photo-x4", ["--inputs", "missing", "noise=3"], "does not go with --set noise"),
         ("photo-x4", ["--start", "bicubic"], "no weights"),
         ("photo-x4", ["--start", "freqnet"], "a freqnet network"),
         ("photo-x4", ["--start", "photo"], "modules=8, not 2"),
@@ -64,9 +71,10 @@ def test_another_run_is_never_overwritten(train, draw, tmp_path, capsys):
     assert train("schn-nf-x4", out, "--steps", 1) == 0
     assert_refused(train("schn-an-x4", out), capsys, "recipe is schn-nf-x4, not schn-an-x4")
     assert_refused(train("schn-nf-x4", out, "seed=1"), capsys, "seed is 0, not 1")
+    (tmp_path / "data").mkdir()
     for seed in range(2):
-        draw(seed).save(tmp_path / f"{seed}.png")
-    assert_refused(train("schn-nf-x4", out, data=tmp_path), capsys, "picture list")
+        draw(seed).save(tmp_path / f"data/{seed}.png")
+    assert_refused(train("schn-nf-x4", out, data=tmp_path / "data"), capsys, "picture list")
 
 
 def test_version_1_of_the_state_opens(tmp_path):
@@ -79,10 +87,38 @@ def test_version_1_of_the_state_opens(tmp_path):
 
 @pytest.mark.parametrize(("recipe", "variants", "words"), [("schn-nf-x4", 17, "(27.81)"), ("freqnet-x4", 4, "FRM")])
 def test_ablations(command, tmp_path, capsys, recipe, variants, words):
-    assert ablate.main(command(recipe, tmp_path, "--steps", 1, "width=4")) == 0
+    assert ablate(command(recipe, tmp_path, "--steps", 1, "width=4")) == 0
     table = (tmp_path / "table.md").read_text()
     assert table in capsys.readouterr().out
     assert words in table
     assert "1 steps for each variant" in table
     assert len(list(tmp_path.glob("*/model.safetensors"))) == variants
-    assert_refused(ablate.main(command(recipe, tmp_path, "--start", "photo")), capsys, "no --start")
+    assert_refused(ablate(command(recipe, tmp_path, "--start", "photo")), capsys, "no --start")
+    assert_refused(ablate(command(recipe, tmp_path, "--inputs", tmp_path)), capsys, "no --inputs")
+
+
+def test_the_help_names_every_recipe_and_no_file_of_the_checkout(capsys):
+    assert main(["--help"], program="sr train") == 0
+    text = capsys.readouterr().out
+    assert text.startswith("usage: sr train RECIPE") and "docs/" not in text
+    assert [name for name in RECIPES if name not in text] == []
+
+
+def test_the_package_has_only_relative_imports_of_itself():
+    """It is also installed as `sr.training`."""
+    for path in ROOT.glob("training/*.py"):
+        assert not re.search(r"(?m)^\s*(from|import) (sr\.)?training\b", path.read_text(encoding="utf-8")), path
+
+
+@pytest.mark.parametrize("module", ["training", "training.ablate"])
+def test_only_an_entry_point_tunes_the_process_and_does_so_before_torch_is_imported(module):
+    script = f"""
+import runpy, sys, sr.tuning
+sr.tuning.tune_process = lambda: sys.exit(f"tuned {{stage}}, torch {{'torch' in sys.modules}}")
+stage = "on import"
+import training, training.__main__, training.ablate
+stage = "when run"
+runpy.run_module("{module}", run_name="__main__")
+"""
+    done = subprocess.run([sys.executable, "-c", script], cwd=ROOT, capture_output=True, text=True, timeout=60)
+    assert done.stderr.splitlines()[-1] == "tuned when run, torch False"

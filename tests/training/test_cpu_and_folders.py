@@ -13,11 +13,11 @@ from sr.imaging.resample import resize
 from sr.models.checkpoint import read_card
 from sr.nets import ARCHITECTURES, Network
 from sr.nets.blocks import conv, enlarge, zeroed
-from training import ablate
-from training.__main__ import main
+from training.command import ablate, main
 from training.cpu import DegradedPool
 from training.folder import survey
 from training.learner import Learner
+from training.pool import TileStream
 from training.recipes import CLEAN, RECIPES, Recipe
 
 pytestmark = pytest.mark.usefixtures("quick_reports")
@@ -65,16 +65,19 @@ def test_a_cpu_takes_its_own_batches_and_resumes_to_the_same_weights(plainly, tm
 
 @pytest.mark.parametrize(
     ("words", "rate", "batches"),
-    [([], 3e-4, (24, 32)), (["--set=rate=1e-3"], 1e-3, (24, 32)), (["--set=batch=2"], 3e-3, (2, 64))],
+    [([], 3e-4, (24, 32)), (["--set=rate=1e-3"], 1e-3, (24, 32)), (["--set=batch=2"], 3e-4, (2, 64))],
 )
-def test_a_cpu_fine_tunes_gently_unless_it_is_told_otherwise(plainly, tmp_path, rounds, words, rate, batches):
+def test_a_fine_tune_is_gentle_with_any_batches_unless_it_is_told_otherwise(
+    plainly, tmp_path, rounds, words, rate, batches
+):
     assert plainly("quick-x4", tmp_path, "--start", "quick", "--steps", 1, *words) == 0
     assert (read_card(tmp_path / "model.safetensors").provenance["rate"], rounds) == (pytest.approx(rate), [batches])
 
 
 def test_patches_of_tiles_that_were_degraded_beforehand_match_their_truths(photos):
     recipe = Recipe(RECIPES["quick-x4"].net, CLEAN, batch=32, size=16, pool=3)
-    (pool := DegradedPool(survey(photos, 1, 160).sources, 160, recipe, (0,))).advance(0)
+    pool = DegradedPool(TileStream(survey(photos, 4, 1, 160), (0,)), recipe)
+    pool.advance(0)
     low, truth = pool.draw(recipe)
     assert (resize(truth, 16, 16).clamp(0, 1) - low)[..., 2:-2, 2:-2].abs().max() < 1 / 255 and low.std() > 0.1
 
@@ -119,7 +122,7 @@ def test_the_users_own_files_in_the_folder_are_never_replaced(train, tmp_path, c
 
 def test_an_ablation_does_not_replace_the_users_table(command, tmp_path):
     (tmp_path / "table.md").write_text("mine")
-    assert (ablate.main(command("freqnet-x4", tmp_path, "--steps", 1)), (tmp_path / "table.md").read_text()) == (
+    assert (ablate(command("freqnet-x4", tmp_path, "--steps", 1)), (tmp_path / "table.md").read_text()) == (
         1,
         "mine",
     )

@@ -1,4 +1,3 @@
-from functools import partial
 from types import SimpleNamespace
 
 import pytest
@@ -8,8 +7,8 @@ from torch.utils._python_dispatch import TorchDispatchMode
 from sr.imaging.metrics import DEVIATIONS, frm
 from sr.nets import build
 from training.architectures import architecture_of
-from training.batches import draw_batch
 from training.learner import Learner
+from training.pool import PairPool, TruthPool
 from training.recipes import RECIPES
 from training.settings import override
 from training.soap import Soap
@@ -30,10 +29,15 @@ def stirred(recipe):
     return net
 
 
-def tiles(device="cpu"):
-    """A pool of them."""
-    held = torch.randint(256, (2, 128, 128, 3), dtype=torch.uint8, device=device)
-    return SimpleNamespace(tiles=held, draw=partial(draw_batch, held))
+def tiles(device="cpu", pairs=False):
+    """A pool of random ones. With `pairs`, they are deep, and have real inputs."""
+    folder = SimpleNamespace(side=128, is_deep=pairs)
+    stream = SimpleNamespace(folder=folder, tiles_per_pass=2)
+    pool = PairPool(stream, 2, 4, torch.device(device)) if pairs else TruthPool(stream, 2, torch.device(device))
+    pool.tiles.random_()
+    if pairs:
+        pool.inputs.random_()
+    return pool
 
 
 def with_loss(net, recipe):
@@ -94,11 +98,14 @@ class Operations(TorchDispatchMode):
         return result
 
 
-@pytest.mark.parametrize("name", ["photo-x4", "schn-an-x2", "freqnet-x4", "quick-x4"])
-def test_a_step_is_always_the_same_operations_and_none_involves_the_host(name):
+@pytest.mark.parametrize(
+    ("name", "pairs"),
+    [("photo-x4", False), ("schn-an-x2", False), ("freqnet-x4", False), ("quick-x4", False), ("quick-x4", True)],
+)
+def test_a_step_is_always_the_same_operations_and_none_involves_the_host(name, pairs):
     """What a CUDA graph needs. It neither reads a value back, nor makes a tensor of Python numbers."""
     recipe = small(name, "precision=fp32", *["modules=2"] * (name in ("photo-x4", "schn-an-x2")))
-    learner = Learner(build(recipe.net), recipe, tiles())
+    learner = Learner(build(recipe.net), recipe, tiles(pairs=pairs))
     learner.step()
     with Operations() as first:
         learner.step()
@@ -110,10 +117,12 @@ def test_a_step_is_always_the_same_operations_and_none_involves_the_host(name):
 
 
 @needs_cuda
-@pytest.mark.parametrize("name", ["photo-x4", "freqnet-x4", "schn-paper"])
-def test_the_cuda_graph_takes_the_same_steps_as_plain_code(name):
+@pytest.mark.parametrize(
+    ("name", "pairs"), [("photo-x4", False), ("freqnet-x4", False), ("schn-paper", False), ("quick-x4", True)]
+)
+def test_the_cuda_graph_takes_the_same_steps_as_plain_code(name, pairs):
     recipe = small(name, "precision=fp32")
-    learner = Learner(build(recipe.net), recipe, tiles("cuda"))
+    learner = Learner(build(recipe.net), recipe, tiles("cuda", pairs))
     start, losses = {name: tensor.clone() for name, tensor in learner.tensors().items()}, []
     for take_step in (learner.take_step, learner.step):
         learner.restore(start)

@@ -74,7 +74,9 @@ def test_each_network_learns_and_loads_into_the_product(train, draw, tmp_path, r
 
 # Runs `python -m training`, which kills itself when its second state is written but not yet in its place.
 KILLED_WHILE_SAVING = """
-import os, runpy, signal
+import os, runpy, signal, training.run
+
+training.run.TILE_SIDE = 160  # as in `quick_reports`
 
 def replace(path, target, real=os.replace):
     if os.path.basename(target) == "state.safetensors" and os.path.exists(target):
@@ -90,14 +92,14 @@ runpy.run_module("training", run_name="__main__")
 class TestBriefRuns:
     @pytest.mark.parametrize("recipe", ["photo-x4", "freqnet-x4", "schn-paper", "freqnet-paper"])
     def test_an_interrupted_run_resumes_to_the_same_weights(self, train, tmp_path, monkeypatch, capsys, recipe):
-        words = "--steps", 22, "reports=3", "pool=2"  # so small a pool slides
+        words = "--steps", 12, "reports=3", "pool=2"  # so small a pool slides
         assert train(recipe, tmp_path / "whole", *words) == 0
         before_round(monkeypatch, 2, interrupt)
         assert train(recipe, tmp_path / "broken", *words) == 130
         assert train(recipe, tmp_path / "broken", *words) == 0
         assert "resuming from step 10" in capsys.readouterr().out
         assert_same_state(tmp_path / "whole", tmp_path / "broken")
-        assert [row["step"] for row in scores(tmp_path / "broken")] == [10, 20, 22]
+        assert [row["step"] for row in scores(tmp_path / "broken")] == [10, 12]
 
     def test_a_killed_run_resumes_to_the_same_weights(self, train, command, tmp_path, capsys):
         words = "--steps", 30, "reports=3"
@@ -170,7 +172,7 @@ WORKER = """
 import sys
 from safetensors.torch import save_file
 from training import learner, processes
-from training.__main__ import main
+from training.command import main
 
 def take_round(self, rates, real=learner.Learner.take_round):
     loss = real(self, rates)
