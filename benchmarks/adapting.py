@@ -9,7 +9,7 @@ import sr
 from benchmarks.scores import psnr_on_luma, truths
 from benchmarks.tables import publish, table
 from sr.analysis.study import Study, restore_task
-from sr.inference.options import Options
+from sr.options import Options
 from sr.inference.progress import finish
 
 KINDS = {

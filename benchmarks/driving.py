@@ -5,6 +5,7 @@ import shutil
 import socket
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -36,16 +37,25 @@ def served(command: Sequence[str] = (*SR, "serve"), cwd: Path | None = None, **e
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     environment = {**os.environ, "GRADIO_SERVER_PORT": str(port), **environment}
-    with subprocess.Popen(command, cwd=cwd, env=environment, stdout=subprocess.DEVNULL) as process:
+    url = f"http://127.0.0.1:{port}"
+    with (
+        tempfile.TemporaryFile("w+") as output,
+        subprocess.Popen(command, cwd=cwd, env=environment, stdout=output, stderr=output) as process,
+    ):
         try:
-            url, deadline = f"http://127.0.0.1:{port}", time.monotonic() + 120
+            deadline = time.monotonic() + 120
             while not _answers(url):
                 if process.poll() is not None or time.monotonic() > deadline:
-                    raise RuntimeError("the server did not start")
+                    output.seek(0)
+                    raise RuntimeError(f"the server did not start. It said:\n{output.read()}")
                 time.sleep(0.05)
             yield Server(url, process.pid)
         finally:
             process.terminate()
+            process.wait()
+            output.seek(0)
+            if "Traceback" in (said := output.read()):
+                print(said, file=sys.stderr)
 
 
 def _answers(url: str) -> bool:
@@ -94,7 +104,7 @@ def upload(page: Page, panel: str, *paths: Path) -> None:
 if __name__ == "__main__":  # `make test` runs this, to get a Chromium if there is none
     if not find_chromium() and shutil.which("apt-get") and os.geteuid() == 0:
         subprocess.run(
-            "apt-get update -qq && apt-get install -y -qq chromium",
+            "apt-get update -qq && apt-get install -y -qq --no-install-recommends chromium",
             shell=True,
             env=os.environ | {"DEBIAN_FRONTEND": "noninteractive"},
         )

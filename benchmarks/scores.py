@@ -26,10 +26,10 @@ from sr.analysis.scores import measure, psnr
 from sr.analysis.study import Study, restore_task
 from sr.catalogue import NETWORKS
 from sr.files import pictures_in, read
-from sr.inference.options import Options
+from sr.options import Options
 from sr.inference.progress import finish
 from sr.models import open_model
-from sr.models.checkpoint import read_card
+from sr.models.checkpoint import read_info
 from sr.models.names import shipped_checkpoints
 
 SCORES = ROOT / "checkpoints/scores.json"  # what the tests hold the shipped weights to
@@ -161,7 +161,7 @@ def publish_perceptual(data: Path) -> None:
 def publish_provenance() -> None:
     rows = []
     for path in (path for name in NETWORKS for path in shipped_checkpoints(name).values()):
-        card = read_card(path)
+        card = read_info(path)
         origin = [card.provenance.get(key) or "–" for key in ("start", "steps", "seconds", "rate", "device")]
         rows.append([f"`{path.stem}`", card.trained_on, *origin])
     publish(

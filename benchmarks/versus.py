@@ -15,7 +15,7 @@ from sr.files.limits import pixels_in
 from sr.imaging.pixels import to_tensor
 from sr.inference.enlarger import Enlarger
 from sr.inference.jobs import run_jobs
-from sr.inference.options import Options
+from sr.options import Options
 from sr.inference.upscale import upscale_task
 from sr.models import Model, open_model
 from sr.models.devices import fastest_dtype, pick_device

@@ -164,7 +164,7 @@ def _plots_figure(evaluations: Sequence[Evaluation]) -> Figure:
     notes = []
     for evaluation in evaluations:
         own = _curves(evaluation, protocol.sweep) if protocol.sweep else []
-        gains = defaultdict(list)
+        gains = defaultdict[str, list[np.ndarray]](list)
         for key, series in evaluation.series.items():
             if key.method in evaluation.setup.models:
                 gains[key.method] += series.ring_gains

@@ -148,7 +148,12 @@ class Options:
     )
     precision: str = option("auto", str, "auto uses the fastest number format that the device has. fp32 uses float32.")
     tile: int | None = option(
-        None, int, "The side of a tile, in input pixels.", limits=(8, LARGEST_TILE), changes_pixels=False, in_command=False
+        None,
+        int,
+        "The side of a tile, in input pixels.",
+        limits=(8, LARGEST_TILE),
+        changes_pixels=False,
+        in_command=False,
     )
 
     # The rest are set by the library, and not by users.
@@ -195,7 +200,7 @@ class Options:
 
     def at_scale(self, scale: float, **changes: Any) -> Options:
         """Return the options with this scale in place of any size."""
-        sizes = {name: None for name, _, info in declared_options() if info.section == "size"}
+        sizes: dict[str, Any] = {name: None for name, _, info in declared_options() if info.section == "size"}
         return replace(self, **(sizes | changes | {"scale": scale}))
 
     def scale_for(self, name: str, size: Sequence[int]) -> float:

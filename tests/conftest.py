@@ -54,12 +54,12 @@ def server(tmp_path_factory):
     """The page, with a small checkpoint added to it as `mine`."""
     from benchmarks.driving import SR, served
     from sr.models.checkpoint import save_checkpoint
-    from sr.models.model import Coverage
+    from sr.nets.network import TrainingRange
     from sr.nets import SCHN, SCHNSettings
 
     folder = tmp_path_factory.mktemp("server") / "mine"
     net = SCHN(SCHNSettings(modules=3, maps=1, width=8))
-    save_checkpoint(folder / "model.safetensors", net, Coverage(), {})
+    save_checkpoint(folder / "model.safetensors", net, TrainingRange(), {})
     with served([*SR, "serve", "--model", str(folder)]) as running:
         yield running
 
@@ -67,7 +67,7 @@ def server(tmp_path_factory):
 @pytest.fixture(scope="session")
 def raw():
     """What a model itself makes of a picture, as the Lab and the scores have it."""
-    from sr.inference.options import Options
+    from sr.options import Options
     from sr.inference.progress import finish
     from sr.inference.upscale import upscale_task
 

@@ -5,8 +5,8 @@ from typing import Any, Literal
 
 from sr.errors import check_range
 from sr.imaging.random_degrade import RandomDegradation, Resamplers
-from sr.models.model import Coverage
 from sr.nets import FreqNetSettings, QuickSettings, SCHNSettings, freqnet
+from sr.nets.network import TrainingRange
 
 
 @dataclass(frozen=True)
@@ -56,10 +56,10 @@ class Recipe:
         return self.size * self.net.scale
 
     @property
-    def coverage(self) -> Coverage:
+    def coverage(self) -> TrainingRange:
         """The range of degradations that the recipe trains on, as a checkpoint records it."""
         degradation = self.degradation
-        return Coverage(
+        return TrainingRange(
             sigma=degradation.sigma if degradation.blur_chance else 0.0,
             noise=degradation.noise if degradation.noise_chance else 0.0,
             jpeg=degradation.jpeg if degradation.jpeg_chance else None,

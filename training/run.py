@@ -12,8 +12,8 @@ import torch
 from sr.errors import SettingError
 from sr.imaging.random_degrade import MARGIN
 from sr.models.devices import pick_device
-from sr.models.model import Coverage
 from sr.models.names import short_name
+from sr.nets.network import TrainingRange
 
 from . import cpu, processes
 from .architectures import check_recipe
@@ -57,9 +57,9 @@ class Run:
         return short_name(self.start) if self.start else None
 
     @property
-    def coverage(self) -> Coverage:
+    def coverage(self) -> TrainingRange:
         """The synthetic degradations that the run trains on. With real pairs there is none, not even a resampler."""
-        return Coverage(resamplers=()) if self.inputs else self.recipe.coverage
+        return TrainingRange(resamplers=()) if self.inputs else self.recipe.coverage
 
     def recipe_at(self, spent: float) -> Recipe:
         """Return the recipe as it is followed on this device, once this share of the budget is used."""

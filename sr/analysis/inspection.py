@@ -105,7 +105,7 @@ class SCHNRun:
     def run_module(self, index: int, features: Tensor, **arguments: object) -> ModuleOutput:
         """Run one module, with the options' switches and warp, or with the `arguments` in their place."""
         with self.model.running():
-            return next(self.net.steps(features, start=index, **(arguments or self.arguments)))  # type: ignore[arg-type]
+            return next(self.net.steps(features, start=index, **(arguments or self.arguments)))
 
     def outputs(self) -> Iterator[ModuleOutput]:
         """Run the modules one after another."""

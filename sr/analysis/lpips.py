@@ -26,7 +26,9 @@ def _network() -> nn.Module:
     from lpips import LPIPS
 
     # The package calls torchvision in a way that is deprecated, which our users can do nothing about.
-    warnings.filterwarnings("ignore", "(The parameter 'pretrained'|Arguments other than a weight)", module="torchvision")
+    warnings.filterwarnings(
+        "ignore", "(The parameter 'pretrained'|Arguments other than a weight)", module="torchvision"
+    )
     backbone = load_file(download_from_hub(VGG_ON_THE_HUB, "model.safetensors"))
     with torch.random.fork_rng(devices=[]):
         net = LPIPS(net="vgg", pnet_rand=True, verbose=False)  # its own download would come from another host

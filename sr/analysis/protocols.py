@@ -44,7 +44,7 @@ class Sweep:
 
     def training_note(self, trained_on: TrainingRange | None) -> str:
         """Say which part of the axis a model was trained on, if that is known."""
-        if trained_on is None:
+        if trained_on is None or not trained_on.resamplers:
             return ""
         if self.kind == "jpeg":
             return f"trained down to {trained_on.jpeg}" if trained_on.jpeg else "trained without JPEG"

@@ -121,7 +121,7 @@ def luma_difference(first: np.ndarray, second: np.ndarray) -> np.ndarray:
 
 def beyond_training(degradation: Degradation, trained_on: TrainingRange | None) -> list[str]:
     """List the ways in which `degradation` goes past what a model was trained on, if that is known."""
-    if trained_on is None:
+    if trained_on is None or not trained_on.resamplers:  # what real pairs held is unknown
         return []
     ways = []
     if max(degradation.sigma_x, degradation.sigma_y) > trained_on.sigma:

@@ -83,7 +83,8 @@ Overwrite = Annotated[
 ]
 Models = Annotated[list[str] | None, Option("--model", metavar="MODEL", help=f"{MODEL_HELP} Repeat it for several.")]
 ServedModels = Annotated[
-    list[str] | None, Option("--model", metavar="MODEL", help="Add a model, or a folder of them. Repeat it for several.")
+    list[str] | None,
+    Option("--model", metavar="MODEL", help="Add a model, or a folder of them. Repeat it for several."),
 ]
 Device = Annotated[str | None, _declared_flag("device").annotation.__metadata__[0]]
 AlsoAnchored = Annotated[bool, flag("--anchor", "Also show each external model as `sr upscale --anchor` runs it.")]

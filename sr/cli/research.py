@@ -47,7 +47,9 @@ def inspect(
         x, y = _whole_numbers(spot, "X,Y")
         place = x, y
     sample = read_sample(input, scale, truth)
-    written = run_with_bar(report_task(sample, Options(warp=warp, **chosen), out, [input, truth or input], place, layer))
+    written = run_with_bar(
+        report_task(sample, Options(warp=warp, **chosen), out, [input, truth or input], place, layer)
+    )
     say(f"{out}: {', '.join(path.name for path in written)}")
 
 

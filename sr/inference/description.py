@@ -80,7 +80,7 @@ class Description:
 
     @property
     def resampling(self) -> str:
-        """How the network's result reached the scale, such as "run at ×4 and shrunk to ×2". It is empty if it had it."""
+        """How the network's result reached the scale, such as "run at ×4 and shrunk to ×2", or else ""."""
         if self.native_scale in (None, self.scale):
             return ""
         verb = "shrunk" if self.native_scale > self.scale else "stretched"

@@ -1,6 +1,7 @@
 """What is done to each tile, and how large the tiles are."""
 
 import math
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -54,7 +55,7 @@ class TileUpscaler:
         if limits_chroma and not (options.ensemble or options.anchor or options.denoise < 1):
             return corrections.limit_chroma(model.subpixels(image, **self.arguments), image)
 
-        enlarge = partial(model, **self.arguments)
+        enlarge: Callable[[Tensor], Tensor] = partial(model, **self.arguments)
         result = ensemble(enlarge, model.align, image) if options.ensemble else enlarge(image)
         if self.anchor:
             faithful = from_subpixels(corrections.limit_chroma(self.anchor.subpixels(image), image))

@@ -189,5 +189,8 @@ def result_origin(source: Source, header: Header, options: Options) -> Origin:
     # A lossy file has more damage than its tag tells of.
     degradation = header.origin.degradation if header.origin and header.lossless else ""
     return Origin(
-        OPERATION, source_fingerprint(source), fingerprint(model.fingerprint, repr(sorted(settings.items()))), degradation
+        OPERATION,
+        source_fingerprint(source),
+        fingerprint(model.fingerprint, repr(sorted(settings.items()))),
+        degradation,
     )

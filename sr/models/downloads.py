@@ -20,6 +20,10 @@ log = logging.getLogger("sr")
 _locks = {name: threading.Lock() for name in DOWNLOADS}  # so that two visitors do not fetch one file twice
 
 
+class DownloadError(ModelError):
+    """The weights could not be had this time. Trying again may help."""
+
+
 def cached_path(name: str) -> Path:
     """Return where the weights lie once they are downloaded: in torch's own cache, which TORCH_HOME moves."""
     return Path(torch.hub.get_dir(), "checkpoints", Path(DOWNLOADS[name].file).name)
@@ -45,7 +49,7 @@ def _download(name: str, download: Download, path: Path) -> None:
     address = f"{os.environ.get('SR_RELEASES', RELEASES).rstrip('/')}/{download.file}"
     by_hand = f"Download {address} yourself, and put it in {path.parent}"
     if os.environ.get("HF_HUB_OFFLINE", "").lower() in ("1", "on", "yes", "true"):
-        raise ModelError(f"{name} is not downloaded yet, and HF_HUB_OFFLINE is set. {by_hand}")
+        raise DownloadError(f"{name} is not downloaded yet, and HF_HUB_OFFLINE is set. {by_hand}")
     # As a warning of the log, this shows in Python too unless the caller has set logging up otherwise.
     log.warning(f"Downloading {name} ({download.size_text}; Real-ESRGAN, BSD 3-Clause licence) from {address}")
     try:
@@ -53,10 +57,12 @@ def _download(name: str, download: Download, path: Path) -> None:
         shows_bar = sys.stderr is not None and sys.stderr.isatty()
         torch.hub.download_url_to_file(address, str(path), hash_prefix=download.sha256, progress=shows_bar)
     except RuntimeError as error:  # torch's, for a wrong sum
-        raise ModelError(f"{name}: the download was cut off or is the wrong file, so it was deleted. {by_hand}") from error
+        raise DownloadError(
+            f"{name}: the download was cut off or is the wrong file, so it was deleted. {by_hand}"
+        ) from error
     except (OSError, HTTPException) as error:
         cause = error if isinstance(error, HTTPError) else getattr(error, "reason", error)
-        raise ModelError(f"{name} could not be downloaded ({cause}). {by_hand}") from error
+        raise DownloadError(f"{name} could not be downloaded ({cause}). {by_hand}") from error
 
 
 @lru_cache(maxsize=16)

@@ -24,7 +24,7 @@ class Model:
     """A model is shared between callers and threads, and so it is never changed."""
 
     title: str
-    net: Callable[..., Tensor]  # from RGB (N, 3, H, W) in [0, 1] to the same, `scale` times as large
+    net: Callable[..., Any]  # from RGB (N, 3, H, W) in [0, 1] to the same, `scale` times as large
     scale: int
     device: torch.device
     fingerprint: str  # of the weights

@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import torch
 from safetensors.torch import load_file
@@ -25,13 +26,13 @@ RRDB_TILE_SIDE = 304
 def read_weights(path: Path) -> dict[str, Tensor]:
     """Read a state dict, and run no code from the file."""
     try:
-        content = load_file(path) if path.suffix == ".safetensors" else torch.load(path, "cpu", weights_only=True)
+        content: Any = load_file(path) if path.suffix == ".safetensors" else torch.load(path, "cpu", weights_only=True)
     except Exception as error:  # unpickling raises anything at all
         raise ModelError(f"{path}: damaged, or it holds more than weights, and so is not safe to load") from error
     if not isinstance(content, Mapping):
         raise ModelError(f"{path}: it holds a {type(content).__name__}, and not a network's weights by name")
-    content = next((content[key] for key in CONTAINERS if isinstance(content.get(key), Mapping)), content)
-    return {WRAPPER_PREFIX.sub("", str(name)): value for name, value in content.items() if isinstance(value, Tensor)}
+    weights: Any = next((content[key] for key in CONTAINERS if isinstance(content.get(key), Mapping)), content)
+    return {WRAPPER_PREFIX.sub("", str(name)): value for name, value in weights.items() if isinstance(value, Tensor)}
 
 
 def open_weights(

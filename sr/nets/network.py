@@ -17,7 +17,7 @@ class TrainingRange:
     sigma: float = 0.0  # the widest blur, in pixels of the truth
     noise: float = 0.0  # the strongest, on the 0–255 scale
     jpeg: int | None = None  # the lowest quality; None if it saw no JPEG
-    resamplers: tuple[str, ...] = ("bicubic",)  # names in `FILTERS`
+    resamplers: tuple[str, ...] = ("bicubic",)  # names in `FILTERS`; none if it was trained on real pairs
 
     def __post_init__(self) -> None:
         check_range("sigma", self.sigma, 0, 255)
@@ -25,6 +25,8 @@ class TrainingRange:
         check_range("jpeg", self.jpeg or 0, 0, 255)
 
     def __str__(self) -> str:
+        if not self.resamplers:
+            return "real pairs"
         parts = []
         if self.sigma:
             parts.append(f"blur up to σ {self.sigma:g}")

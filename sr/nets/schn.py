@@ -87,7 +87,9 @@ class SCHModule(nn.Module):
             angles = 0.4 + 2.0 * index + torch.arange(self.maps) * 2 * math.pi / self.maps
             self.offsets.bias = nn.Parameter(0.5 * torch.stack([angles.cos(), angles.sin()], 1).flatten())
 
-    def forward(self, x: Tensor, off: Collection[int] = (), strengths: Mapping[int, float] | None = None) -> ModuleOutput:
+    def forward(
+        self, x: Tensor, off: Collection[int] = (), strengths: Mapping[int, float] | None = None
+    ) -> ModuleOutput:
         """Warp the features by each map, and fuse the copies (Eq. 7). The copies numbered in `off` count as zero.
 
         A map with a strength becomes its median plus that multiple of the rest. At 0 it is one shift for all pixels.

@@ -26,7 +26,7 @@ GLOSSARY = {
     "hallucination map": "A small shift for every pixel, which SCHN predicts and then warps its features by.",
     "module": "One stage of SCHN. It predicts hallucination maps, warps its features by them, and fuses the copies.",
     "ablation": "Taking a part of a network away, to see what that part is worth.",
-    "diffusion index": "How widely a network looks: near 0 if one input pixel makes the spot, and 100 if all count alike.",
+    "diffusion index": "How widely a network looks: near 0 if one pixel makes the spot, and 100 if all count alike.",
     "GAN": "A network that was trained to make its results look real. They look sharp, but their detail is invented.",
     "ring": "All DCT channels with the same max(u, v), and so about the same fineness. At ×4, the input holds 0 to 7.",
     "feature": "One of the pictures of numbers that a layer of a network computes. Papers also call it a channel.",

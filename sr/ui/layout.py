@@ -29,6 +29,7 @@ class Rule:
 
     sets: Mapping[str, Any]
     when: Condition
+    on_open: bool = False  # whether it also applies when the page is opened from a link
 
 
 @dataclass(frozen=True)

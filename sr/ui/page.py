@@ -8,6 +8,7 @@ from typing import Any
 from sr.errors import SettingError, SRError
 from sr.inference.progress import Progress, TaskLoop
 from sr.models.devices import device_name, pick_device
+from sr.models.downloads import DownloadError
 from sr.ui import lab, upscale, widgets
 from sr.ui.cache import as_task
 from sr.ui.glossary import GLOSSARY
@@ -69,7 +70,8 @@ class Page:
             try:
                 yield from self._draw_panel(id, state)
             except SRError as error:
-                yield {"panel": id, "from": state.read, "error": self.site.without_paths(str(error))}
+                message = self.site.without_paths(str(error))
+                yield {"panel": id, "from": state.read, "error": message, "retry": isinstance(error, DownloadError)}
             except Exception:  # a bug, which must not leave the visitor waiting
                 traceback.print_exc()
                 yield {"panel": id, "from": state.read, "error": SERVER_BUG, "retry": True}

@@ -170,7 +170,7 @@ class Routes:
         return JSONResponse({"id": id, "size": header and header.size})
 
     async def visit(self, request: Request, visitor: Visitor) -> Response:
-        """Apply the page's changes to the Upscale tab's files and run, and describe them. This keeps the files alive."""
+        """Apply the page's changes to the Upscale tab's files and run, keep the files alive, and describe them."""
         asked = await _read_message(request, arriving=list, remove=list, cancel=bool)
         strip.note_arriving(visitor, asked["arriving"])
         strip.remove(self.page.site, visitor, [str(id) for id in asked["remove"]])

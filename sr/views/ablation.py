@@ -64,6 +64,8 @@ def costs_figure(costs: MapCosts) -> Figure:
     name, sources = costs.description.label, [costs.description]
     if costs.frozen:
         title = f"{name} with one map frozen at its median"
-        return Figure("frozen", title, [table], f"{caption} {WHY_THEY_DIFFER}", sources, hint="Click a cell to see its map.")
+        return Figure(
+            "frozen", title, [table], f"{caption} {WHY_THEY_DIFFER}", sources, hint="Click a cell to see its map."
+        )
     title = f"{name} with one map switched off"
     return Figure("costs", title, [table], caption, sources, hint="Click a cell to switch that map off.")

@@ -63,7 +63,9 @@ def problem_figure(sample: Sample, box: Box, shrunk: np.ndarray | None, noisy: n
     if degradation.jpeg:
         add_step("JPEG", sample.low[box.slices], f"Compression, at quality {degradation.jpeg}.", "jpeg")
     cards[-1] = replace(cards[-1], note=f"{cards[-1].note} This is the input: all that the network gets.")
-    caption = f"A close-up of {size_text((box.width, box.height))} input pixels. Steps that are set to none are left out."
+    caption = (
+        f"A close-up of {size_text((box.width, box.height))} input pixels. Unused steps are left out."
+    )
     return Figure("problem", "From the truth to the input", [Cards(cards)], caption, input=described)
 
 
@@ -218,8 +220,8 @@ def freqnet_figure(sample: Sample, box: Box, branches: Branches, start: Result, 
         "freqnet",
         f"{result.label}, step by step",
         [Cards(cards)],
-        f"The branches and their sum are shown as pixels: red lightens, and blue darkens. The weights of the sum and the "
-        f"{region} × {region} are our choices. The paper gives no weights, and we read it as using 10 × 10.",
+        f"The branches and their sum are shown as pixels: red lightens, and blue darkens. The weights of the sum and "
+        f"the {region} × {region} are our choices. The paper gives no weights, and we read it as using 10 × 10.",
         [result.description],
         sample.cropped(box).description,
     )

@@ -79,7 +79,7 @@ def channel_figure(sample: Sample, result: Result, bicubic: Result, u: int, v: i
     ]
     caption = (
         f"In a block of {BLOCK} × {BLOCK} pixels, the pattern has {u / 2:g} periods down and {v / 2:g} across. Each "
-        "square is a block of the picture, coloured by how much of the pattern it holds. Blue is the pattern's negative."
+        "square is a block of the picture, coloured by how much of the pattern it holds. Blue is its negative."
     )
     title = f"DCT channel u = {u}, v = {v}, with {result.label}"
     return Figure(f"channel-{u}-{v}", title, parts, caption, [result.description])
@@ -137,7 +137,7 @@ def strength_figure(sample: Sample, result: Result, bicubic: Result) -> Figure |
         "strength",
         "How much of each ring is there",
         [rings_plot(shares, "Strength, in % of the truth's", "%")],
-        f"Bicubic shows what the input holds. At ×{sample.scale} that is rings 0 to {held - 1}; finer ones must be inferred.",
+        f"Bicubic shows what the input holds, which at ×{sample.scale} is rings 0 to {held - 1}. The rest is inferred.",
         [bicubic.description, result.description],
     )
 

@@ -57,10 +57,11 @@ def skipped_figure(sample: Sample, intact: Result, skipped: Result) -> Figure:
         images = [Image(label, pixels) for label, pixels in pictures.items()]
     else:
         images = scored_images(pictures, sample.truth)
+    cost = change_caption(sample, intact.pixels, skipped.pixels)
     return Figure(
         "skipped",
         skipped.label,
         [Gallery(images, 2)],
-        f"The block passes its input on, and nothing is retrained. {change_caption(sample, intact.pixels, skipped.pixels)}",
+        f"The block passes its input on, and nothing is retrained. {cost}",
         [intact.description, skipped.description],
     )

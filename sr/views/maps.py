@@ -118,7 +118,10 @@ def edges_figure(sample: Sample, maps: MapSet) -> Figure:
     plane = np.pad(255 * luma(to_tensor(sample.low))[0, 0].numpy(), 1, "edge")
     edges = np.hypot(plane[1:-1, 2:] - plane[1:-1, :-2], plane[2:, 1:-1] - plane[:-2, 1:-1]) / 2
     images = []
-    for label, values, unit in (("The input's edges", edges, "grey levels a pixel"), ("All maps' mean shift", strays, "px")):
+    for label, values, unit in (
+        ("The input's edges", edges, "grey levels a pixel"),
+        ("All maps' mean shift", strays, "px"),
+    ):
         top = rounded(max(float(np.percentile(interior(values), 99)), 0.01), 2)
         bar = ColourBar(Normalize(0, top), unit, SEQUENTIAL)
         images.append(Image.painted(label, values, bar, key=bar))
@@ -128,8 +131,12 @@ def edges_figure(sample: Sample, maps: MapSet) -> Figure:
     if flat < steep:
         at_edges = interior(strays)[interior(edges) >= steep].mean()
         when_flat = interior(strays)[interior(edges) <= flat].mean()
-        caption += f" It is {at_edges:.2f} px in the steepest quarter of the picture, and {when_flat:.2f} px in the flattest."
-    return Figure("edges", f"Where the maps of {maps.description.label} move", [Gallery(images, 2)], caption, [maps.description])
+        caption += (
+            f" It is {at_edges:.2f} px in the steepest quarter of the picture, and {when_flat:.2f} px in the flattest."
+        )
+    return Figure(
+        "edges", f"Where the maps of {maps.description.label} move", [Gallery(images, 2)], caption, [maps.description]
+    )
 
 
 def feature_bar(feature: np.ndarray) -> ColourBar:

@@ -43,7 +43,9 @@ def crop_figure(region: Sample, crop: Sample, results: Sequence[Result]) -> Figu
     images = [Image("The crop, in the region", region.truth, boxes=[box]), Image("Its input", crop.low)]
     images += scored_images({result.label: result.pixels for result in results}, crop.truth)
     caption = f"The degradation is {crop.description.degradation}. The scores are PSNR, on RGB."
-    return Figure("crop", "The present setting", [Gallery(images, 3)], caption, [result.description for result in results])
+    return Figure(
+        "crop", "The present setting", [Gallery(images, 3)], caption, [result.description for result in results]
+    )
 
 
 def blurs_figure(

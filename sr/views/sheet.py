@@ -203,7 +203,9 @@ class Sheet:
                 self.text(left + first_width + column * column_width, top + 8, cell, ha="right", color=colour)
             top = self.paragraph(left + 14 * depth, top, first_width - 14 * depth, first, color=colour)
         if len(rows) < len(table.rows):
-            top = self.paragraph(left, top, width, f"{len(table.rows) - len(rows)} inner rows are left out.", color=FAINT)
+            top = self.paragraph(
+                left, top, width, f"{len(table.rows) - len(rows)} inner rows are left out.", color=FAINT
+            )
         return top
 
     def to_file(self, height: float, format: str, origin: Origin) -> bytes:

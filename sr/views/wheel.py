@@ -8,7 +8,7 @@ _STEPS = np.cumsum([0, 15, 6, 4, 11, 13, 6])
 
 
 def shift_colours(offsets: np.ndarray, radius: float) -> np.ndarray:
-    """Colour (2, H, W) of dx and dy as RGB bytes. Hue is the direction, white is no shift, and past `radius` is dark."""
+    """Colour dx and dy (2, H, W) as RGB bytes. Hue is the direction, white is no shift, and past `radius` is dark."""
     dx, dy = offsets
     turn = np.arctan2(dy, dx) % (2 * np.pi) / (2 * np.pi)
     hue = np.stack([np.interp(turn * (_STEPS[-1] - 1), _STEPS, channel) for channel in _CORNERS.T], -1)

@@ -11,7 +11,7 @@ from sr.analysis.region import Region
 from sr.analysis.scores import psnr
 from sr.analysis.spectra import basis_pattern, branch_planes, by_ring, channel_errors, channels
 from sr.analysis.study import luma_difference, study_of, unfamiliar
-from sr.inference.options import Options
+from sr.options import Options
 from sr.inference.progress import finish
 from sr.models import open_model
 

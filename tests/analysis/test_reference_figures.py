@@ -8,7 +8,7 @@ import sr
 from benchmarks.scores import SCORES, ablation_figures, merging_figures, warp_figures
 from sr.analysis.evaluation import Bench, evaluate_task
 from sr.analysis.protocols import protocol_named
-from sr.inference.options import Options
+from sr.options import Options
 from sr.inference.progress import finish
 
 RECORDED = json.loads(SCORES.read_text(encoding="utf-8"))

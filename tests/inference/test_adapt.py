@@ -7,7 +7,7 @@ from sr.analysis.scores import psnr
 from sr.imaging.pixels import to_tensor
 from sr.imaging.resample import resize
 from sr.inference.adapt import MOST_DAMAGE, damage
-from sr.inference.options import Options
+from sr.options import Options
 from sr.inference.upscale import upscale_task
 from sr.models import open_model
 from sr.resources import examples

@@ -14,7 +14,7 @@ import sr
 from sr.analysis.scores import psnr
 from sr.catalogue import BASELINES, NETWORKS
 from sr.imaging.pixels import to_pixels, to_tensor
-from sr.inference.options import Options
+from sr.options import Options
 from sr.inference.upscale import upscale_task
 from sr.models import Model
 from sr.resources import examples

@@ -7,8 +7,8 @@ import torch
 from safetensors.torch import load_file, save_file
 
 import sr
-from sr.models.checkpoint import load_checkpoint, read_card, save_checkpoint
-from sr.models.model import Coverage
+from sr.models.checkpoint import load_checkpoint, read_info, save_checkpoint
+from sr.nets.network import TrainingRange
 from sr.models.names import locate
 from sr.nets import SCHN, SCHNSettings
 
@@ -38,14 +38,14 @@ def version_1(path, **changes):
 def test_version_1_opens_whole(tmp_path):
     net, card = load_checkpoint(version_1(tmp_path / "old.safetensors"))
     assert all((parameter == 1).all() for parameter in net.parameters())
-    assert (net.scale, card.trained_on, card.provenance) == (2, Coverage(3, 0, None, ("plain",)), {"steps": 5})
+    assert (net.scale, card.trained_on, card.provenance) == (2, TrainingRange(3, 0, None, ("plain",)), {"steps": 5})
 
 
 @pytest.mark.parametrize("name", ["photo", "freqnet", "quick"])
 def test_saving_and_loading_change_nothing(name, tmp_path):
     net, card = load_checkpoint(locate(name, 4))
     save_checkpoint(copy := tmp_path / "copy.safetensors", net, card.trained_on, card.provenance)
-    assert read_card(copy) == card
+    assert read_info(copy) == card
     torch.testing.assert_close(load_file(copy), load_file(locate(name, 4)), atol=0, rtol=0)
 
 
@@ -78,10 +78,10 @@ def test_the_scale_picks_the_weights():
 
 def test_a_checkpoint_that_changes_is_loaded_again(tmp_path, low):
     net, path = SCHN(SCHNSettings(modules=0, width=1)), tmp_path / "model.safetensors"
-    save_checkpoint(path, net, Coverage(), {})
+    save_checkpoint(path, net, TrainingRange(), {})
     before = np.asarray(sr.upscale(low, tmp_path))
     net.heads[0].conv.bias.data -= 2
-    save_checkpoint(path, net, Coverage(), {})
+    save_checkpoint(path, net, TrainingRange(), {})
     os.utime(path, (1, 1))
     assert before.any() and not np.asarray(sr.upscale(low, tmp_path)).any()
 

@@ -10,7 +10,7 @@ from torch import nn
 
 import sr
 from sr.imaging.resample import resize
-from sr.models.checkpoint import read_card
+from sr.models.checkpoint import read_info
 from sr.nets import ARCHITECTURES, Network
 from sr.nets.blocks import conv, enlarge, zeroed
 from training.command import ablate, main
@@ -71,7 +71,7 @@ def test_a_fine_tune_is_gentle_with_any_batches_unless_it_is_told_otherwise(
     plainly, tmp_path, rounds, words, rate, batches
 ):
     assert plainly("quick-x4", tmp_path, "--start", "quick", "--steps", 1, *words) == 0
-    assert (read_card(tmp_path / "model.safetensors").provenance["rate"], rounds) == (pytest.approx(rate), [batches])
+    assert (read_info(tmp_path / "model.safetensors").provenance["rate"], rounds) == (pytest.approx(rate), [batches])
 
 
 def test_patches_of_tiles_that_were_degraded_beforehand_match_their_truths(photos):

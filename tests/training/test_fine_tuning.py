@@ -8,7 +8,7 @@ import pytest
 import torch
 from PIL import Image
 
-from sr.models.checkpoint import read_card
+from sr.models.checkpoint import read_info
 from training.figures import HEADING_HEIGHT, draw_curves
 from training.run import Run, plan_run
 from training.state import History
@@ -54,7 +54,7 @@ def test_a_rate_that_was_set_is_remembered_even_if_it_is_the_recipes(train, star
     out = tmp_path / "second"
     assert train("quick-x4", out, "--start", start, "rate=3e-3", "--steps", 1) == 0
     assert train("quick-x4", out, "--start", start, "--steps", 2) == 0
-    assert read_card(out / "model.safetensors").provenance["rate"] == 3e-3
+    assert read_info(out / "model.safetensors").provenance["rate"] == 3e-3
 
 
 @pytest.mark.parametrize("device", ["cpu", "cuda", "mps"])

@@ -15,8 +15,8 @@ from safetensors import safe_open
 from safetensors.torch import load_file
 
 import sr
-from sr.models.checkpoint import read_card
-from sr.models.model import Coverage
+from sr.models.checkpoint import read_info
+from sr.nets.network import TrainingRange
 from training.learner import Learner
 
 ROOT = Path(__file__).parents[2]
@@ -153,8 +153,8 @@ class TestBriefRuns:
         first, second = tmp_path / "first/model.safetensors", tmp_path / "second/model.safetensors"
         train("schn-nf-x4", first.parent, "--steps", 1)
         assert train("photo-x4", second.parent, "--steps", 2, "--start", first, "noise=12", "box=0") == 0
-        card = read_card(second)
-        assert card.trained_on == Coverage(3.2, 12, 30, ("plain", "bicubic", "lanczos", "bilinear"))
+        card = read_info(second)
+        assert card.trained_on == TrainingRange(3.2, 12, 30, ("plain", "bicubic", "lanczos", "bilinear"))
         assert card.provenance.items() >= {"recipe": "photo-x4", "steps": 2, "start": "first"}.items()
         assert card.provenance["set"]["noise"] == 12
         for path in (second, second.with_name("state.safetensors")):
@@ -203,4 +203,4 @@ def test_two_processes_resume_one_run_on_different_batches_and_stay_equal(train,
     assert not torch.equal(first.pop("batch"), second.pop("batch"))
     torch.testing.assert_close(first, second, rtol=0, atol=0)
     torch.testing.assert_close(first, load_file(out / "state.safetensors"), rtol=0, atol=0)
-    assert read_card(out / "model.safetensors").provenance.items() >= {"steps": 22, "batch": 8}.items()
+    assert read_info(out / "model.safetensors").provenance.items() >= {"steps": 22, "batch": 8}.items()

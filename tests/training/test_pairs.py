@@ -9,7 +9,7 @@ import torch
 from PIL import Image
 from safetensors.torch import load_file
 
-from sr.models.checkpoint import read_card
+from sr.models.checkpoint import read_info
 from training.alignment import find_misalignment
 from training.command import main
 from training.folder import survey_pairs
@@ -149,6 +149,6 @@ def test_a_run_on_pairs_resumes_to_the_same_weights_and_says_what_it_saw(draw, t
     assert train("broken") == 0
     states = [load_file(tmp_path / out / "state.safetensors") for out in ("whole", "broken")]
     torch.testing.assert_close(*states, rtol=0, atol=0)
-    card = read_card(tmp_path / "broken/model.safetensors")
+    card = read_info(tmp_path / "broken/model.safetensors")
     assert card.provenance["data"] == "2 real pairs, with no synthetic degradation"
     assert (card.trained_on.sigma, card.trained_on.jpeg, card.trained_on.resamplers) == (0, None, ())

@@ -6,8 +6,8 @@ import pytest
 import torch
 
 import sr
-from sr.models.checkpoint import read_card, save_checkpoint
-from sr.models.model import Coverage
+from sr.models.checkpoint import read_info, save_checkpoint
+from sr.nets.network import TrainingRange
 from sr.nets import SCHN, SCHNSettings, architecture, build
 from sr.resources import shipped
 from training import start
@@ -31,7 +31,7 @@ def names(settings):
 
 @pytest.mark.parametrize("path", SHIPPED, ids=lambda path: path.stem)
 def test_each_shipped_model_has_a_recipe_that_can_train_on_from_it(path):
-    card, recipe = read_card(path), RECIPES[path.stem]
+    card, recipe = read_info(path), RECIPES[path.stem]
     assert (recipe.net, recipe.coverage) == (card.settings, card.trained_on)
     torch.testing.assert_close(load_start(path.stem, recipe.net).state_dict(), sr.load(path).state_dict())
 
@@ -94,6 +94,6 @@ def test_x2_starts_as_x4_averaged():
 def test_the_papers_head_is_folded(tmp_path):
     paper = SCHN(SCHNSettings(modules=1, width=4, head="paper"))
     torch.nn.init.normal_(paper.heads[0].to_rgb.weight)
-    save_checkpoint(path := tmp_path / "paper.safetensors", paper, Coverage(), {})
+    save_checkpoint(path := tmp_path / "paper.safetensors", paper, TrainingRange(), {})
     folded, inner = load_start(str(path), SCHNSettings(modules=1, width=4)), (..., slice(1, -1), slice(1, -1))
     torch.testing.assert_close(folded(IMAGE)[inner], sr.load(path)(IMAGE)[inner])

@@ -8,7 +8,7 @@ import torch
 from safetensors.torch import load_file
 
 import sr
-from sr.models.checkpoint import read_card
+from sr.models.checkpoint import read_info
 from training.command import main
 
 pytestmark = pytest.mark.usefixtures("quick_reports")
@@ -29,7 +29,7 @@ RELEASED = Path(__file__).parent / "released"
 )
 def test_a_released_run_opens_and_resumes(photos, tmp_path, capsys, run, off):
     out = shutil.copytree(RELEASED / run, tmp_path / "run")
-    before, then = read_card(out / "model.safetensors"), load_file(out / "outputs.safetensors")
+    before, then = read_info(out / "model.safetensors"), load_file(out / "outputs.safetensors")
     net = sr.load(out, before.settings.scale)
     with torch.no_grad():
         torch.testing.assert_close(net(then["input"]), then["whole"], atol=1e-4, rtol=0)
@@ -43,7 +43,7 @@ def test_a_released_run_opens_and_resumes(photos, tmp_path, capsys, run, off):
 
     assert main([*arguments, "--steps", "12"]) == 0
     assert "resuming from step 10" in capsys.readouterr().out
-    after = read_card(out / "model.safetensors")
+    after = read_info(out / "model.safetensors")
     assert (after.settings, after.provenance["steps"]) == (before.settings, 12)
     assert [after.provenance[key] for key in ("batch", "rate")] == [before.provenance[key] for key in ("batch", "rate")]
 
@@ -64,5 +64,5 @@ def test_a_released_fine_tune_keeps_its_pictures_and_its_rate(draw, tmp_path, ca
         assert "began with small copies" in printed.err
         assert ("Fine-tuning gained" in printed.out) == has_start
         assert ("cannot be measured" in printed.err) != has_start
-        provenance = read_card(out / "model.safetensors").provenance
+        provenance = read_info(out / "model.safetensors").provenance
         assert provenance.items() >= {"steps": steps, "rate": 3e-3, "data": "5 pictures"}.items()

@@ -16,7 +16,7 @@ from PIL import Image
 
 import sr
 from sr.files import FORMATS, SPACE, Header
-from sr.inference.options import Options
+from sr.options import Options
 from sr.ui.guards import refuse_urls
 from sr.ui.site import Choice
 from sr.ui.store import PREFIX, Store

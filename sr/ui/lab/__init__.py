@@ -14,7 +14,7 @@ VIEWS = {
     "attribution": ("Attribution", attribution),
     "robustness": ("Robustness", robustness),
 }
-OPEN_ON_A_CHANGE = Rule({"warp": 0}, when={"view": "ablation", "off": "", "warp": 1})
+OPEN_ON_A_CHANGE = Rule({"warp": 0}, when={"view": "ablation", "off": "", "warp": 1}, on_open=True)
 
 
 def layout(site: Site) -> Group:

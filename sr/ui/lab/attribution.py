@@ -101,7 +101,9 @@ def about_layers(state: State) -> Value:
 
 def layer_table(state: State) -> Task[Figure | None]:
     options = _network(state)
-    return options and layers_figure((yield from analyse(list_layers, read_experiment(state), options)))
+    if options is None:
+        return None
+    return layers_figure((yield from analyse(list_layers, read_experiment(state), options)))
 
 
 def _layer(state: State, options: Options) -> Task[Layer | None]:
@@ -116,7 +118,9 @@ def activations(state: State) -> Task[Figure | None]:
     if not layer:
         return None
     place = yield from _spot(state)
-    return activations_figure((yield from analyse(layer_activations, read_experiment(state), options, layer.name, place)))
+    return activations_figure(
+        (yield from analyse(layer_activations, read_experiment(state), options, layer.name, place))
+    )
 
 
 def without_layer(state: State) -> Task[Comparison | None]:

@@ -28,7 +28,13 @@ def model_options(site: Site) -> list[Option]:
 
 def picture_options(site: Site) -> list[Option]:
     """List for a menu anything that can be looked at."""
-    return [CHOSEN_MODEL, Option("truth", "Truth", when=HAS_TRUTH), Option("input", "Input"), UPLOADED, *model_options(site)]
+    return [
+        CHOSEN_MODEL,
+        Option("truth", "Truth", when=HAS_TRUTH),
+        Option("input", "Input"),
+        UPLOADED,
+        *model_options(site),
+    ]
 
 
 @cache

@@ -107,7 +107,9 @@ def kernel(state: State) -> Value:
 
 def advice(state: State) -> Task[Value]:
     """Say what to know of the models that are in sight."""
-    methods = [method_in(state, "left"), method_in(state, "right")] if state["view"] == "compare" else [chosen_model(state)]
+    methods = (
+        [method_in(state, "left"), method_in(state, "right")] if state["view"] == "compare" else [chosen_model(state)]
+    )
     lines, warnings = [], []
     for options in dict.fromkeys(without_modes(method) for method in methods if isinstance(method, Options)):
         if size := state.site.models[options.title].download_size:

@@ -91,7 +91,12 @@ def headline(state: State) -> Task[Value]:
     degradation = (yield from sample_of(experiment)).description.degradation
     steps = []
     if degradation:
-        happened = {"blurred": degradation.blurs, "shrunk": True, "made noisy": degradation.noise, "compressed": degradation.jpeg}
+        happened = {
+            "blurred": degradation.blurs,
+            "shrunk": True,
+            "made noisy": degradation.noise,
+            "compressed": degradation.jpeg,
+        }
         steps = [word for word, did in happened.items() if did]
     text = f"The picture was {listed(steps)}" if steps else "This picture is already small"
     if results:
@@ -159,8 +164,14 @@ def score_table(state: State) -> Task[Value]:
         texts = [metric.text(value) for (_, metric), value in zip(columns, values, strict=True)]
         cells = [{"text": text, "best": text == top} for text, top in zip(texts, best, strict=True)]
         rows.append({"name": label, "cells": [*cells, {"text": times[label], "best": False}]})
-    caption = "The best score of each kind is marked." if columns else "Scores need a truth: degrade a picture to see them."
-    return {"headings": ["Result", *(title for title, _ in columns), "Time"], "rows": rows, "caption": " ".join([caption, *remarks])}
+    caption = (
+        "The best score of each kind is marked." if columns else "Scores need a truth: degrade a picture to see them."
+    )
+    return {
+        "headings": ["Result", *(title for title, _ in columns), "Time"],
+        "rows": rows,
+        "caption": " ".join([caption, *remarks]),
+    }
 
 
 def differences(state: State) -> Task[Figure | None]:

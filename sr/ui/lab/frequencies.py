@@ -46,8 +46,8 @@ ABOUT = (
 )
 MERGING = (
     "The merged picture takes the coarse DCT channels of its luma from one result, and all else from another. "
-    "The paper takes them from FreqNet, to correct a GAN's sharp but unfaithful result: try that with the preset Clean, "
-    "and realesrgan or an upload. Taking them from any other model is ours."
+    "The paper takes them from FreqNet, to correct a GAN's sharp but unfaithful result: try that with the preset "
+    "Clean, and realesrgan or an upload. Taking them from any other model is ours."
 )
 _RING = r"([0-9]|[12][0-9]|3[01])"
 _SPAN = rf"{_RING}( *[-–] *{_RING})?"
@@ -162,7 +162,9 @@ def merged(state: State) -> Task[Comparison]:
     base = yield from result_of(experiment, method_in(state, "merge_into") or BICUBIC)
     donor = yield from result_of(experiment, method_in(state, "merge_from") or BICUBIC)
     what = f"rings {asked}" if isinstance(asked, str) else f"the lowest {asked} × {asked}"
-    description = replace(base.description, model=f"{base.label} with {what} of {donor.label}", modes=(), native_scale=None)
+    description = replace(
+        base.description, model=f"{base.label} with {what} of {donor.label}", modes=(), native_scale=None
+    )
     result = Result(merge_frames(base.pixels, donor.pixels, parse_rings(asked)), description)
     more = f"This is the region alone; the command sr merge does whole pictures. {resampling_note([donor.description])}"
     return before_and_after((yield from sample_of(experiment)), base, result, more.strip())

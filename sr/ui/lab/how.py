@@ -37,14 +37,14 @@ FEATURES = (
     "called a feature."
 )
 BURST = (
-    "When a phone takes a burst of photographs, the hand moves a little between them. Each frame then samples the scene "
-    "at slightly other places, and together they hold more detail than any one does. SCHN has only one frame, so it "
-    "imagines, or hallucinates, the others."
+    "When a phone takes a burst of photographs, the hand moves a little between them. Each frame then samples the "
+    "scene at slightly other places, and together they hold more detail than any one does. SCHN has only one frame, "
+    "so it imagines, or hallucinates, the others."
 )
 MAP = (
     "A hallucination map gives every pixel a shift: so far to the right, and so far down. To warp a feature is to let "
-    "each pixel fetch the value that lies at its shift. The warped copy is the imagined frame. The network predicts the "
-    "map from the picture, and nobody tells it what the shifts should be."
+    "each pixel fetch the value that lies at its shift. The warped copy is the imagined frame. The network predicts "
+    "the map from the picture, and nobody tells it what the shifts should be."
 )
 MODULES = (
     "A module predicts two maps, warps all its features by each, and fuses the originals with both copies. SCHN, the "
@@ -72,8 +72,8 @@ LOWEST = (
 )
 FREQNET = (
     "So FreqNet predicts weights in place of pixels. It enlarges the input smoothly, and two small networks, its "
-    "branches, correct the DCT channels of that. It is from [FreqNet: A Frequency-domain Image Super-Resolution Network "
-    "with Discrete Cosine Transform](https://arxiv.org/abs/2111.10800), by Cai, Ding and Lu (2021)."
+    "branches, correct the DCT channels of that. It is from [FreqNet: A Frequency-domain Image Super-Resolution "
+    "Network with Discrete Cosine Transform](https://arxiv.org/abs/2111.10800), by Cai, Ding and Lu (2021)."
 )
 LESSONS = "Each question sets the Lab up to answer it. Closing it gives your own settings back."
 
@@ -89,7 +89,9 @@ def layout(site: Site) -> list[Node]:
             Text(PATTERNS),
             side_by_side([Panel("patterns", "figure", patterns)], [Panel("block", "figure", block)], "wide-right"),
         ],
-        "DCT channels": [side_by_side([Text(CHANNELS), Text(LOWEST), fields(count)], [Panel("lowest", "slider", lowest)])],
+        "DCT channels": [
+            side_by_side([Text(CHANNELS), Text(LOWEST), fields(count)], [Panel("lowest", "slider", lowest)])
+        ],
         "FreqNet": [Text(FREQNET), Panel("freqnet", "figure", freqnet)],
         "Lessons": [Text(LESSONS), Panel("lessons", "lessons", data=lessons_data())],
     }
@@ -118,7 +120,9 @@ def problem(state: State) -> Task[Figure]:
 
 def features(state: State) -> Task[Figure]:
     sample, box = yield from _close_up(read_experiment(state))
-    return diagrams.features_figure(sample, box, layer_activations(sample.cropped(box), schn_in_use(state), "stem", None))
+    return diagrams.features_figure(
+        sample, box, layer_activations(sample.cropped(box), schn_in_use(state), "stem", None)
+    )
 
 
 def map_at_work(state: State) -> Task[Figure]:

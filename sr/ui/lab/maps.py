@@ -36,7 +36,9 @@ def layout(site: Site) -> list[Node]:
         Panel("maps", "figure", all_maps, {"opens": "map"}),
         colouring,
         Panel("map", "figure", one_map),
-        side_by_side([Panel("warp", "figure", warped_feature), feature], [Panel("edges", "figure", edges)], "wide-left"),
+        side_by_side(
+            [Panel("warp", "figure", warped_feature), feature], [Panel("edges", "figure", edges)], "wide-left"
+        ),
         Panel("heads", "figure", heads),
     ]
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Generator
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -14,11 +15,12 @@ from sr.inference.degrade import Degradation
 from sr.inference.description import Box, Description
 from sr.inference.progress import Progress, Task, subtask
 from sr.inference.setup import load_model
+from sr.nets.network import TrainingRange
 from sr.options import Options
 from sr.ui.cache import cached_task
 from sr.ui.lab.choices import chosen_model, compared_models, compared_models_control, model_options, uploaded_results
 from sr.ui.lab.compare import SLOW_METRICS
-from sr.ui.lab.experiment import HAS_TRUTH, Experiment, read_experiment, result_of, results_of, sample_of, scores_of
+from sr.ui.lab.experiment import HAS_TRUTH, Experiment, Method, read_experiment, result_of, results_of, sample_of, scores_of
 from sr.ui.layout import Node, Option, Panel, Text, fields, menu, side_by_side, stack
 from sr.ui.site import Site
 from sr.ui.state import State
@@ -37,7 +39,7 @@ def layout(site: Site) -> list[Node]:
     metrics = [Option(name, metric.title) for name, metric in METRICS.items() if metric.is_available]
     sweeps = [Option(kind, sweep.name) for kind, sweep in SWEEPS.items()]
     subtracted = menu("subtracted_model", "The model to subtract", "photo", model_options(site), link="versus")
-    trades = [Panel(f"trade-{name}", "figure", lambda state, name=name: trade(state, name)) for name in SLOW_METRICS]
+    trades = [Panel(f"trade-{name}", "figure", partial(trade, metric=name)) for name in SLOW_METRICS]
     view = stack(
         Text(ABOUT),
         fields(menu("sweep", "Damage", "sigma", sweeps), menu("metric", "Score", "psnr", metrics)),
@@ -96,7 +98,8 @@ def curves(state: State) -> Filling:
         caption += "The dashed line is the present setting."
 
     points: dict[str, dict[float, float]] = {}
-    sources, trained_on = {}, {}
+    sources: dict[str, Description] = {}
+    trained_on: dict[str, TrainingRange | None] = {}
 
     def figure() -> Figure:
         return Figure(
@@ -109,7 +112,9 @@ def curves(state: State) -> Filling:
             hint="Click a point to see its pictures.",
         )
 
-    order = [(options, index) for options in models for index in sorted(range(count), key=lambda i: _fineness(i, count))]
+    order = [
+        (options, index) for options in models for index in sorted(range(count), key=lambda i: _fineness(i, count))
+    ]
     for number, (options, index) in enumerate(order):
         damaged = replace(experiment, degradation=sweep.at(degradation, xs[index]))
         task = subtask(_score(damaged, options, metric), number / len(order), (number + 1) / len(order), "scoring")
@@ -158,7 +163,8 @@ def trade(state: State, metric: str) -> Task[Figure]:
     """Plot a perceptual metric against PSNR, on the whole region."""
     experiment = read_experiment(state)
     points = {}
-    for method in (*compared_models(state), *uploaded_results(state)):
+    methods: list[Method] = [*compared_models(state), *uploaded_results(state)]
+    for method in methods:
         scores = yield from scores_of(experiment, method, ("psnr", metric))
         result = yield from result_of(experiment, method)
         points[result.description] = scores["psnr"], scores[metric]

@@ -49,7 +49,9 @@ def layout(site: Site) -> Group:
     beside_picture = stack(Panel("upscale-picker", "picker", previews.picker, ["preview_x", "preview_y"]), extent)
     look = Group("look", [Panel("preview", "slider", previews.comparison, {"own": True}), beside_picture], HAS_FILE)
     forecast = stack(Panel("forecast", "notes", previews.forecast), when=HAS_FILE | {"all_done": False})
-    main = Group("main stack", [Panel("strip", "strip"), Panel("upscale-status", "status", data={"cancel": False}), look])
+    main = Group(
+        "main stack", [Panel("strip", "strip"), Panel("upscale-status", "status", data={"cancel": False}), look]
+    )
     side = Group("side stack", [Group("next-step", [Panel("actions", "actions"), forecast]), *_choices(site)])
     return Group("upscale", [*hidden, main, side], {"tab": "upscale"})
 
@@ -75,7 +77,9 @@ def _choices(site: Site) -> list[Node]:
 def _model_card(name: str, site: Site) -> Panel:
     purpose = site.models[name].purpose
     title, words = GOALS.get(name, (name, f"{purpose[0].upper()}{purpose[1:]}."))
-    return Panel(f"card:{name}", "card", partial(previews.model_card, name), {"name": name, "title": title, "words": words})
+    return Panel(
+        f"card:{name}", "card", partial(previews.model_card, name), {"name": name, "title": title, "words": words}
+    )
 
 
 def _controls(section: str) -> list[Control]:
@@ -94,5 +98,7 @@ def _control(name: str, default: Any, info: OptionInfo) -> Control:
     when = {}
     if name == "scale":  # which a size in pixels overrides
         default = DEFAULT_SCALE
-        when = {state_key(other): None for other, _, each in declared_options() if each.section == "size" and other != name}
+        when = {
+            state_key(other): None for other, _, each in declared_options() if each.section == "size" and other != name
+        }
     return Control(key, default, "slider", info.label, (*info.limits, info.step), when=when, link=link)

@@ -125,7 +125,9 @@ def forecast(state: State) -> Task[Value]:
     seconds = request.seconds(fitting)
     line = f"{what}, in about {duration_text(seconds)}."
     if seconds > SUGGEST_QUICK_AFTER and state["upscale_model"] == DEFAULT_MODEL:
-        line += f" Fast would take about {duration_text(UpscaleRequest.from_state(state, QUICK_MODEL).seconds(fitting))}."
+        line += (
+            f" Fast would take about {duration_text(UpscaleRequest.from_state(state, QUICK_MODEL).seconds(fitting))}."
+        )
     return widgets.notes(line, failures=failures)
 
 

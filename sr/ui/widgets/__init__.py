@@ -57,7 +57,7 @@ def png_address(picture: Picture | np.ndarray) -> str:
 
 
 def for_browser(value: Any) -> Any:
-    """Convert any value or part of a figure to JSON. The numbers behind a picture stay here until they are asked for."""
+    """Convert any value or part of a figure to JSON. The numbers behind a picture stay here until asked for."""
     match value:
         case Figure():
             shown = {"title": value.title, "parts": value.parts, "caption": value.full_caption, "hint": value.hint}

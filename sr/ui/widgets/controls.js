@@ -1,10 +1,12 @@
 // The controls. Each sets its key of the state, and shows whatever that key holds.
-import { button, clamp, h } from "./dom.js";
-import { holds, onChange, set, state } from "./state.js";
+// @ts-nocheck
+import { button, h } from "./dom.js";
+import { follow, holds, isAt, onChange, set, state } from "./state.js";
 import { explained } from "./terms.js";
+import { fromTyping } from "./values.js";
 
 export function control(spec) {
-  const choose = (value) => set({ ...spec.also[JSON.stringify(value)], [spec.key]: value });
+  const choose = (value) => set({ [spec.key]: value });
   const { element, show } = KINDS[spec.kind](spec, choose);
   element.classList.add(`control`, spec.kind);
   element.dataset.key = spec.key;
@@ -23,38 +25,50 @@ export function control(spec) {
 const caption = ({ label }) => h("span", { class: "caption" }, explained(label));
 
 /** A box whose text counts when the visitor has finished it: the 8 of 85 is nobody's setting. */
-function box(spec, take, attributes) {
+function box(spec, choose, attributes = {}) {
   let shown;
+  const complain = (text) => {
+    problem.textContent = text;
+    input.setAttribute("aria-invalid", Boolean(text));
+  };
   const show = (value, always) => {
-    if (always || value !== shown) input.value = value ?? "";
+    if (!always && value === shown) return;
+    input.value = value ?? "";
     shown = value;
+    complain("");
   };
   const onchange = () => {
-    take(input.value.trim());
-    show(state[spec.key], true);
+    try {
+      choose(fromTyping(spec, input.value.trim()));
+      show(state[spec.key], true);
+    } catch (error) {
+      if (!(error instanceof RangeError)) throw error;
+      if (spec.span) show(state[spec.key], true); // a number goes back to the one in use, and a text stays to be mended
+      complain(error.message);
+    }
   };
-  const input = h("input", { type: "text", placeholder: spec.hint, "aria-label": spec.label, onchange, ...attributes });
-  return { input, show };
+  const inputmode = spec.span && "decimal";
+  const input = h("input", { type: "text", inputmode, placeholder: spec.hint, "aria-label": spec.label, onchange, ...attributes });
+  const problem = h("p", { class: "problem", role: "alert" });
+  return { input, problem, show };
 }
 
-function numberBox(spec, choose, attributes) {
-  const [low, high, step] = spec.span;
-  const take = (text) => {
-    const value = Number(text.replace(",", ".").replace("−", "-"));
-    if (!text && spec.default === null) choose(null);
-    if (!text || !Number.isFinite(value)) return;
-    const inside = spec.cyclic && value !== high ? ((value % high) + high) % high : clamp(value, low, high);
-    choose(Number(inside.toFixed(step === 1 ? 0 : 3)));
-  };
-  return box(spec, take, { inputmode: "decimal", ...attributes });
-}
+const labelled = (spec, { input, problem, show }) => ({ element: h("div", {}, caption(spec), input, problem), show });
 
-const labelled = (spec, { input, show }) => ({ element: h("div", {}, caption(spec), input), show });
+/** A button that sets some keys, and looks pressed while they have those values. */
+export function setter({ label, sets, when }) {
+  const element = button(label, () => set(sets), { class: "small setter" });
+  follow(() => {
+    element.setAttribute("aria-pressed", isAt(sets));
+    element.hidden = !holds(when);
+  });
+  return element;
+}
 
 const KINDS = {
   slider(spec, choose) {
     const [min, max, step] = spec.span;
-    const typed = numberBox(spec, choose, { "aria-label": `${spec.label}, as a number` });
+    const typed = box(spec, choose, { "aria-label": `${spec.label}, as a number` });
     let before;
     const release = () => {
       range.classList.remove("held");
@@ -77,10 +91,10 @@ const KINDS = {
       typed.show(value);
       range.value = value;
     };
-    return { element: h("div", {}, caption(spec), typed.input, range), show };
+    return { element: h("div", {}, caption(spec), typed.input, range, typed.problem), show };
   },
 
-  number: (spec, choose) => labelled(spec, numberBox(spec, choose)),
+  number: (spec, choose) => labelled(spec, box(spec, choose)),
 
   text: (spec, choose) => labelled(spec, box(spec, choose)),
 

@@ -1,8 +1,12 @@
 // Small tools for building the page.
+// @ts-nocheck
 
-/** An element. Strings among the children become text, never markup. False and null leave a thing out. */
+/**
+ * An element. Strings among the children become text, never markup. False and null leave a thing out.
+ * @returns {any}
+ */
 export function h(tag, attributes = {}, ...children) {
-  const isDrawing = ["svg", "path", "circle", "line", "rect"].includes(tag);
+  const isDrawing = ["svg", "path", "circle", "line", "polyline"].includes(tag);
   const element = isDrawing ? document.createElementNS("http://www.w3.org/2000/svg", tag) : document.createElement(tag);
   for (const [key, value] of Object.entries(attributes)) {
     if (key.startsWith("on")) element.addEventListener(key.slice(2), value);

@@ -1,4 +1,5 @@
 // What looks current is current: a panel knows the settings that it came from, and is dim whenever they differ.
+// @ts-nocheck
 import { button, h, sentence } from "./dom.js";
 import { draw, Unreachable } from "./server.js";
 import { controls, isAt, onChange, state } from "./state.js";
@@ -7,6 +8,7 @@ const RETRY = 1500; // milliseconds
 const SETTLE = 140; // how long a slider that is held must rest before the server is asked
 const panels = [];
 const bars = [];
+const waiting = [];
 let request, timer;
 let halt = null; // why nothing is being drawn, though something is out of date
 
@@ -16,15 +18,21 @@ export function addPanel(id, element, show) {
 }
 
 const isCurrent = (panel) => panel.from && isAt(panel.from);
-const inSight = () => panels.filter(({ element }) => !element.parentElement.closest("[hidden]"));
+const inSight = () => panels.filter(({ element }) => !element.parentElement.closest("[hidden], details:not([open])"));
 const outOfDate = () => inSight().filter((panel) => !isCurrent(panel) || panel.partial);
 
 function mark(progress = {}) {
   for (const panel of panels) panel.element.classList.toggle("stale", !isCurrent(panel) || !!panel.error);
-  const errors = new Set(inSight().filter(isCurrent).map((panel) => panel.error).filter(Boolean));
+  const failed = inSight().filter((panel) => isCurrent(panel) && panel.error);
+  const errors = [...new Set(failed.map((panel) => panel.error))];
   const isBehind = outOfDate().length > 0;
-  bars.forEach((show) => show({ busy: isBehind && !halt, halt: isBehind && halt, errors: [...errors], ...progress }));
+  const canRetry = failed.some((panel) => panel.retry);
+  bars.forEach((show) => show({ busy: isBehind && !halt, halt: isBehind && halt, errors, canRetry, ...progress }));
+  if (!isBehind) waiting.splice(0).forEach((resolve) => resolve());
 }
+
+/** Resolves once nothing in sight is out of date. */
+export const whenDrawn = () => new Promise((resolve) => (outOfDate().length ? waiting.push(resolve) : resolve()));
 
 export function refresh(delay = 0) {
   request?.abort();
@@ -49,21 +57,21 @@ async function fetchPanels() {
     if (!signal.aborted && outOfDate().length) throw new Unreachable();
   } catch (error) {
     if (signal.aborted) return;
-    halt = error instanceof Unreachable ? { text: "The server cannot be reached. Trying again…" } : { text: sentence(error.message), resume: true };
+    halt = error instanceof Unreachable ? { text: `${sentence(error.message)} Trying again…` } : { text: sentence(error.message), resume: true };
     if (error instanceof Unreachable) timer = setTimeout(fetchPanels, RETRY);
   }
   mark();
 }
 
 /** One value at a time, since showing one may take a while. */
-function put(panel, { from, value, partial, error }, drawn) {
+function put(panel, { from, value, partial, error, retry }, drawn) {
   return (panel.shown = panel.shown.catch(() => {}).then(async () => {
     if (!error) {
       if (!isCurrent(panel)) panel.from = null;
       if (value) await panel.show(value, drawn);
       panel.element.classList.toggle("empty", !value);
     }
-    Object.assign(panel, { from, partial, error });
+    Object.assign(panel, { from, partial, error, retry });
     mark();
   }));
 }
@@ -71,7 +79,7 @@ function put(panel, { from, value, partial, error }, drawn) {
 function cancel() {
   request?.abort();
   clearTimeout(timer);
-  halt = { text: "Stopped. What is dim is out of date.", resume: true };
+  halt = { text: "Stopped. What is greyed out is outdated.", resume: true };
   mark();
 }
 
@@ -81,11 +89,11 @@ function resume() {
 }
 
 /** The widget that shows that work is going on, or why it is not. */
-export function status(root) {
+export function status(root, { data }) {
   const [bar, text] = [h("progress", { max: 1, "aria-label": "Progress" }), h("span")];
   const [stop, again] = [button("Cancel", cancel), button("Try again", resume)];
   const line = root.appendChild(h("div", {}, bar, text, stop, again));
-  bars.push(({ busy, halt, errors, done, stage }) => {
+  bars.push(({ busy, halt, errors, canRetry, done, stage }) => {
     const failed = !busy && !halt && errors.length > 0;
     root.dataset.state = busy ? "busy" : halt ? "halted" : failed ? "failed" : "idle";
     line.className = failed ? "failure" : halt ? "warning" : "";
@@ -93,7 +101,7 @@ export function status(root) {
     text.textContent = busy ? stage || "Working…" : halt ? halt.text : errors.map(sentence).join(" ");
     if (done) bar.value = done;
     else bar.removeAttribute("value");
-    [line.hidden, bar.hidden, stop.hidden, again.hidden] = [!(busy || halt || failed), !busy, !busy, !(halt?.resume || failed)];
+    [line.hidden, bar.hidden, stop.hidden, again.hidden] = [!(busy || halt || failed), !busy, !busy || data?.cancel === false, !(halt?.resume || (failed && canRetry))];
   });
 }
 

@@ -1,7 +1,11 @@
 // A plot. Its lines stretch with the page, and its words stay text of the usual size.
+// @ts-nocheck
 import { arrow, clamp, figures, h, percent, showTip, within } from "./dom.js";
 import { set } from "./state.js";
 import { explained } from "./terms.js";
+
+// So that a line shows even where another lies on it.
+const DASHES = ["none", "7 5", "2 5", "10 4 2 4"];
 
 /** Round numbers from `low` to `high`. */
 function ticks([low, high]) {
@@ -17,7 +21,7 @@ function padded(values) {
   return [low - margin, high + margin];
 }
 
-export function plot({ x_label, y_label, lines, span, marker, picks }) {
+export function plot({ x_label, y_label, lines, span, marker, picks, x_name, y_unit }) {
   lines = lines.map((line) => ({ ...line, points: line.xs.map((x, i) => [x, line.ys[i]]).filter(([x, y]) => x !== null && y !== null) }));
   const points = lines.flatMap((line) => line.points);
   const [across, up] = [span ?? padded(points.map(([x]) => x)), padded(points.map(([, y]) => y))];
@@ -30,10 +34,15 @@ export function plot({ x_label, y_label, lines, span, marker, picks }) {
     ticks(up).map((y) => segment([across[0], y], [across[1], y], { class: "rule" })),
     marker !== null && upright(clamp(marker, ...across), "marker"),
     cursor,
-    lines.flatMap(({ points, colour }) => [
-      ...points.slice(1).map((point, i) => segment(points[i], point, { stroke: colour })),
-      ...points.map(([x, y]) => h("circle", { cx: X(x), cy: Y(y), r: points.length > 16 ? 2 : points.length > 1 ? 4 : 6, fill: colour })),
-    ]),
+    lines.flatMap(({ points, colour }, index) => {
+      // Earlier lines have larger points, which show around the later ones.
+      const radius = (points.length > 16 ? 1.5 : 3) + (lines.length - 1 - index) * (1.6 / lines.length) + (points.length === 1 ? 3 : 0);
+      const style = { stroke: colour, "stroke-dasharray": DASHES[index % DASHES.length] };
+      return [
+        ...points.slice(1).map((point, i) => segment(points[i], point, style)),
+        ...points.map(([x, y]) => h("circle", { cx: X(x), cy: Y(y), r: radius, fill: colour })),
+      ];
+    }),
   );
 
   const xs = [...new Set(points.map(([x]) => x))].sort((a, b) => a - b);
@@ -42,9 +51,9 @@ export function plot({ x_label, y_label, lines, span, marker, picks }) {
   const read = (index) => {
     if (!xs.length) return;
     const [x, box] = [xs[(at = clamp(index, 0, xs.length - 1))], area.getBoundingClientRect()];
-    const values = lines.flatMap(({ name, points }) => points.filter(([own]) => own === x).map(([, y]) => `${name}: ${Number(y.toPrecision(4))}`));
+    const values = lines.flatMap(({ name, points }) => points.filter(([own]) => own === x).map(([, y]) => `${name}: ${Number(y.toPrecision(4))} ${y_unit}`));
     ["x1", "x2"].forEach((end) => cursor.setAttribute(end, X(x)));
-    showTip([`At ${Number(x.toPrecision(4))}`, ...values].join("\n"), box.left + (parseFloat(X(x)) / 100) * box.width, box.top + 40);
+    showTip([`${x_name} ${Number(x.toPrecision(4))}`, ...values].join("\n"), box.left + (parseFloat(X(x)) / 100) * box.width, box.top + 40);
   };
   const point = (event) => read(nearest(across[0] + within(area, event)[0] * (across[1] - across[0])));
   const choose = () => xs.length && set(Object.fromEntries(picks.map((key) => [key, xs[at]])));
@@ -62,14 +71,13 @@ export function plot({ x_label, y_label, lines, span, marker, picks }) {
     onblur: () => showTip(),
   }, drawing, ticks(up).map((y) => h("span", { class: "y", style: `top: ${Y(y)}` }, figures(y))));
 
-  const bands = lines.filter((line) => line.band).map(({ band: [low, high], colour }) =>
-    h("div", { class: "band" }, h("i", { style: `left: ${X(low)}; right: calc(100% - ${X(high)}); background: ${colour}` })),
-  );
-  const legend = lines.map(({ name, colour }) => h("li", {}, h("i", { style: `background: ${colour}` }), name));
+  const legend = lines.map(({ name, colour, training_note }, index) => {
+    const stroke = h("line", { x1: 1, y1: "50%", x2: 29, y2: "50%", stroke: colour, "stroke-dasharray": DASHES[index % DASHES.length] });
+    return h("li", {}, h("svg", { "aria-hidden": "true" }, stroke), name, training_note && h("span", { class: "caption" }, ` (${training_note})`));
+  });
   return h("div", { class: "plot" },
     h("p", {}, explained(y_label)),
     area,
-    bands,
     h("div", { class: "x" }, ticks(across).map((x) => h("span", { style: `left: ${X(x)}` }, figures(x)))),
     h("p", { class: "caption" }, explained(x_label)),
     h("ul", { class: "legend" }, legend),

@@ -1,13 +1,16 @@
 // Calls to the server, and messages to the visitor.
+// @ts-nocheck
 import { button, h, sentence } from "./dom.js";
 import { site, state } from "./state.js";
 
-export const connection = { root: "" };
+export const connection = { root: "", lend: (/** @type {string} */ _secret) => {} };
 export const messages = h("div", { class: "messages", role: "status" });
+
+export const randomId = () => [...crypto.getRandomValues(new Uint32Array(6))].map((n) => n.toString(16).padStart(8, "0")).join("");
 
 /** By this the server knows the tab again after a reload. */
 export const secret = (() => {
-  const fresh = [...crypto.getRandomValues(new Uint32Array(6))].map((n) => n.toString(16).padStart(8, "0")).join("");
+  const fresh = randomId();
   try {
     return (sessionStorage.srVisitor ??= fresh);
   } catch {
@@ -16,7 +19,9 @@ export const secret = (() => {
 })();
 
 export class Unreachable extends Error {
-  message = "the server cannot be reached";
+  constructor(message = "the server cannot be reached") {
+    super(message);
+  }
 }
 
 /** Throws an `Unreachable` if trying again may help, or else an `Error` with the server's own words. */
@@ -32,7 +37,7 @@ export async function call(route, body, { signal, headers } = {}) {
   } catch (error) {
     throw signal?.aborted ? error : new Unreachable();
   }
-  if (response.status > 500) throw new Unreachable();
+  if (response.status > 500) throw new Unreachable(response.status === 503 ? "the server is too busy" : undefined);
   if (!response.ok) throw new Error(await response.text());
   return response;
 }
@@ -73,8 +78,10 @@ export function tell(text, tone = "note") {
   if (tone === "note") setTimeout(() => message.remove(), 7000);
 }
 
+export const clearMessages = () => messages.replaceChildren();
+
 /** A listener that tells of its failure, so that no press goes unanswered. Its button looks busy meanwhile. */
-export const telling = (action) => async (event) => {
+export const telling = (action) => async (event = undefined) => {
   const pressed = event?.currentTarget;
   if (pressed) messages.querySelectorAll(".failure").forEach((old) => old.remove());
   pressed?.setAttribute("aria-busy", "true");

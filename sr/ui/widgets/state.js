@@ -1,11 +1,16 @@
 // The page's one state. The controls, the address and the drawing all follow from it, and only `set` changes it.
+// @ts-nocheck
 import { same } from "./dom.js";
+import { fromLink, isValid, toLink } from "./values.js";
 
+/** @type {Record<string, any>} */
 export const state = {};
-export const controls = {}; // by key, as the server describes them
+/** @type {Record<string, any>} By key, as the server describes them. */
+export const controls = {};
+/** @type {Record<string, any>} */
 export const site = {};
 
-const FROM_THE_SERVER = ["files", "result"]; // which Back cannot undo
+const FROM_THE_SERVER = ["files", "result", "all_done"]; // which Back cannot undo
 const GESTURE = 800; // milliseconds: changes of one control this close together are one step for Back
 const listeners = [];
 const rules = [];
@@ -14,16 +19,21 @@ let writing;
 
 export const onChange = (listener) => listeners.push(listener);
 
+/** Run now, and after every change. */
+export function follow(listener) {
+  onChange(listener);
+  listener();
+}
+
 /** A rule is given the state and what is about to change, and returns what must change with that. */
 export const addRule = (rule) => rules.push(rule);
 
 export const isAt = (settings) => Object.entries(settings).every(([key, value]) => same(state[key], value));
 
-/** Whether a condition of the layout holds. A key with an @ asks what the tab's model can do. */
+/** Whether a condition of the layout holds. A key with an @ asks whether the Upscale tab's model has that mode. */
 export function holds(condition) {
-  const model = site.models[(state.tab === "lab" ? state.model : state.up_model).split(" + ")[0]];
   return Object.entries(condition).every(([key, wanted]) => {
-    const value = key[0] === "@" ? (model[key.slice(1)] ?? model.efforts.includes(key.slice(1))) : state[key];
+    const value = key[0] === "@" ? site.modes[state.upscale_model].includes(key.slice(1)) : state[key];
     return wanted?.not === undefined ? same(value, wanted) : !same(value, wanted.not);
   });
 }
@@ -32,6 +42,9 @@ export function set(changes, { step = true } = {}) {
   const before = { ...state };
   for (const rule of rules) changes = { ...rule(changes), ...changes };
   Object.assign(state, changes);
+  for (const key of Object.keys(changes).filter((key) => !same(state[key], before[key]))) {
+    for (const rule of controls[key].rules) if (holds(rule.when)) Object.assign(state, rule.sets, changes);
+  }
   dropImpossible();
   const keys = Object.keys(state).filter((key) => !same(state[key], before[key]));
   if (!keys.length) return;
@@ -50,28 +63,29 @@ export function set(changes, { step = true } = {}) {
 
 /** A choice that has lost its meaning, such as the truth of a picture that has none, goes back to the usual one. */
 function dropImpossible() {
-  for (const { key, options, default: usual } of Object.values(controls)) {
+  const impossible = Object.values(controls).filter(({ key, options }) => {
     const chosen = options.find((option) => option.value === state[key]);
-    if (chosen && !holds(chosen.when)) state[key] = usual;
-  }
+    return chosen && !holds(chosen.when);
+  });
+  for (const { key, default: usual } of impossible) state[key] = usual;
+  return impossible.map(({ key }) => key);
 }
 
-export const defaults = () => Object.fromEntries(Object.values(controls).map((control) => [control.key, control.default]));
+const defaults = () => Object.fromEntries(Object.values(controls).map((control) => [control.key, control.default]));
 
 /** Our own keys that differ from the usual, and nothing else: a Space's address may hold a token. */
 export function query(values = state) {
   const found = new URLSearchParams();
-  for (const { key, default: usual, private: hidden, options } of Object.values(controls)) {
-    const needs = Object.keys(options.find((option) => option.value === values[key])?.when ?? {});
-    if (hidden || needs.some((other) => controls[other].private) || same(values[key], usual)) continue;
-    found.set(key, typeof values[key] === "string" ? values[key] : JSON.stringify(values[key]));
+  for (const { key, link, default: usual, private: hidden } of Object.values(controls)) {
+    if (!hidden && !same(values[key], usual)) found.set(link, toLink(values[key]));
   }
   return found;
 }
 
 function write(how, values = state) {
   clearTimeout(writing);
-  const others = [...new URLSearchParams(location.search)].filter(([key]) => !Object.hasOwn(controls, key));
+  const ours = new Set(Object.values(controls).map((control) => control.link));
+  const others = [...new URLSearchParams(location.search)].filter(([name]) => !ours.has(name));
   const whole = `${new URLSearchParams([...others, ...query(values)])}`;
   try {
     history[how]({ sr: values }, "", whole ? `?${whole}` : location.pathname);
@@ -81,34 +95,28 @@ function write(how, values = state) {
   if (parent !== window) parent.postMessage({ queryString: `${query(values)}` }, "https://huggingface.co");
 }
 
-function parsed(text, { default: usual, span, options }) {
-  const value = typeof usual === "string" ? text : JSON.parse(text);
-  const isChoice = (item) => options.some((option) => option.value === item);
-  const fits = span
-    ? typeof value === "number" && value >= span[0] && value <= span[1] && (span[2] !== 1 || Number.isInteger(value))
-    : Array.isArray(usual)
-      ? Array.isArray(value) && value.every(isChoice)
-      : typeof value === typeof usual && (!options.length || isChoice(value));
-  if (!fits) throw new RangeError(text);
-  return value;
-}
-
-/** Start from where a reload left off, or else from the link. Returns the keys of the link that were not valid. */
+/** Start from where a reload left off, or else from the link. Returns which of the link's values could not be used. */
 export function open() {
   const refused = [];
   Object.assign(state, defaults());
   const saved = history.state?.sr;
-  const linked = saved ? query({ ...state, ...saved }) : new URLSearchParams(location.search);
-  for (const [key, text] of linked) {
-    if (!Object.hasOwn(controls, key) || controls[key].private) continue;
-    try {
-      state[key] = parsed(text, controls[key]);
-    } catch {
-      refused.push(key);
+  const linked = new URLSearchParams(location.search);
+  for (const control of Object.values(controls)) {
+    const { key, link } = control;
+    if (saved) {
+      if (key in saved && (control.private || isValid(control, saved[key]))) state[key] = saved[key];
+    } else if (linked.has(link) && !control.private) {
+      try {
+        state[key] = fromLink(control, linked.get(link));
+      } catch {
+        refused.push(link);
+      }
     }
   }
-  for (const [key, value] of Object.entries(saved ?? {})) if (controls[key] && !linked.has(key)) state[key] = value;
-  dropImpossible();
+  const lost = dropImpossible().some((key) => ["upload", "uploaded"].includes(linked.get(controls[key].link)));
+  for (const rule of saved ? [] : Object.values(controls).flatMap((control) => control.rules)) {
+    if (rule.on_open && holds(rule.when)) Object.assign(state, rule.sets);
+  }
   write("replaceState");
   addEventListener("pagehide", () => write("replaceState"));
   addEventListener("popstate", (event) => {
@@ -120,5 +128,5 @@ export function open() {
     write("replaceState");
     listeners.forEach((listener) => listener(keys));
   });
-  return refused;
+  return { refused, lost };
 }
