@@ -134,9 +134,11 @@ def check_spot(sample: Sample, spot: tuple[int, int] | None) -> tuple[int, int]:
 
 
 def detailed_spot(sample: Sample) -> tuple[int, int]:
-    """Find the place with the strongest edges in the middle half of the sample, in pixels of the result."""
-    plane = _blur(to_tensor(sample.low).mean(1, keepdim=True), 1)
-    edges = _blur((plane - _blur(plane, START_SIGMA)).abs(), 2)[0, 0].numpy()
+    """Find the place with the densest detail in the middle half of the sample, in pixels of the result."""
+    plane = _blur(to_tensor(sample.low).mean(1, keepdim=True), 0.7)
+    # With a cap on their strength, many edges count for more than one bright highlight.
+    capped = (plane - _blur(plane, START_SIGMA)).abs().clamp(max=0.02)
+    edges = _blur(_blur(capped, 3), 3)[0, 0].numpy()
     height, width = edges.shape
     middle = edges[height // 4 : height - height // 4, width // 4 : width - width // 4]
     row, column = np.unravel_index(middle.argmax(), middle.shape)

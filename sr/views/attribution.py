@@ -52,7 +52,7 @@ def attribution_figure(sample: Sample, attributions: Sequence[Attribution], miss
     if sample.truth is not None:
         given.append(_crop("The truth there", sample.truth, first.patch))
     cards = [Card("What is given", given)]
-    cards += [_card(sample, attribution) for attribution in attributions]
+    cards += [_card(sample, attribution, window) for attribution in attributions]
 
     sentences = [_meaning(attributions)]
     if reaching := [attribution.description.label for attribution in attributions if attribution.reaches_edge]:
@@ -79,8 +79,8 @@ def _meaning(attributions: Sequence[Attribution]) -> str:
     return f"{sentence}."
 
 
-def _card(sample: Sample, attribution: Attribution) -> Card:
-    window = attribution.window
+def _card(sample: Sample, attribution: Attribution, window: Box) -> Card:
+    """Show an attribution over `window`, which for FreqNet lies a few pixels from its own."""
     strengths = np.abs(attribution.map[window.slices])
     percentages = 100 * strengths / max(strengths.max(), 1e-12)
     # Where the attribution is weak, the picture shows through in dim grey.
@@ -88,8 +88,8 @@ def _card(sample: Sample, attribution: Attribution) -> Card:
     background = 0.45 * sample.low[window.slices].mean(2, keepdims=True)
     pixels = (cover * BAR.paint(percentages) + (1 - cover) * background).astype(np.uint8)
 
-    patch = attribution.patch
-    in_window = patch._replace(left=patch.left - window.left * sample.scale, top=patch.top - window.top * sample.scale)
+    patch, own = attribution.patch, attribution.window
+    in_window = patch._replace(left=patch.left - own.left * sample.scale, top=patch.top - own.top * sample.scale)
     images = [
         Image("The pixels that it uses", pixels, percentages, "% of the strongest"),
         _crop("Its result there", attribution.result, in_window),

@@ -1,5 +1,6 @@
 """The lesson's figures: the degradation and both networks, step by step, on a close-up. The drawings are our own."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -72,7 +73,8 @@ def problem_figure(sample: Sample, box: Box, shrunk: np.ndarray | None, noisy: n
 def features_figure(sample: Sample, box: Box, activations: Activations) -> Figure:
     """Show a few features beside the input. `activations` are of the close-up."""
     images = [Image("The input", sample.low[box.slices])]
-    for number, plane in list(activations.channels.items())[:3]:
+    for number in _unlike_ones(activations.channels, 3):
+        plane = activations.channels[number]
         images.append(Image.painted(f"Feature {number + 1}", plane, feature_bar(plane)))
     return Figure(
         "features",
@@ -81,6 +83,18 @@ def features_figure(sample: Sample, box: Box, activations: Activations) -> Figur
         "White is a high number, and black is a low one.",
         [activations.description],
     )
+
+
+def _unlike_ones(planes: Mapping[int, np.ndarray], count: int) -> list[int]:
+    """Pick the first plane, and then each time the one that is least like those already picked."""
+    numbers = list(planes)
+    with np.errstate(invalid="ignore", divide="ignore"):  # a flat plane is like no other
+        likeness = np.nan_to_num(np.abs(np.corrcoef([plane.ravel() for plane in planes.values()])))
+    picked = [0]
+    while len(picked) < min(count, len(numbers)):
+        others = [index for index in range(len(numbers)) if index not in picked]
+        picked.append(min(others, key=lambda index: likeness[index, picked].max()))
+    return [numbers[index] for index in picked]
 
 
 def warp_figure(sample: Sample, box: Box, maps: MapSet, warped: WarpedChannel, index: int) -> Figure:
@@ -93,8 +107,9 @@ def warp_figure(sample: Sample, box: Box, maps: MapSet, warped: WarpedChannel, i
     arrows = painter.arrows(module, index, sample.low, window)
     median = painter.median_text(module, index)
     cards = [
+        Card("The input", [Image("", sample.low[window])], "The close-up that all of these show."),
         Card("A feature", [Image.painted("", before, grey)], f"Feature {warped.channel + 1}, as it enters the module."),
-        Card("The map, as arrows", [replace(arrows, label="")], f"Each pixel gets a shift. {arrows.label}."),
+        Card("The map, as arrows", [replace(arrows, label="")], f"Each pixel gets a shift. The arrows are {arrows.label}."),
         Card(
             "The same, as colours",
             [painter.colours(module, index, "", window)],
@@ -108,7 +123,7 @@ def warp_figure(sample: Sample, box: Box, maps: MapSet, warped: WarpedChannel, i
     return Figure(
         f"map-{map_name(module, index)}-at-work",
         f"Hallucination map {map_name(module, index)} of {maps.description.label} at work",
-        [Cards(cards, key=painter.wheel(painter.radii[module, index]))],
+        [Cards(cards, key=painter.wheel(painter.radii[module, index]), most_columns=3)],
         f"All pixels also share the median shift, of {median} pixels to the right and down. The arrows and colours show "
         "only how each pixel differs from that.",
         [maps.description],
@@ -176,8 +191,8 @@ def block_figure(sample: Sample, box: Box, name: str, pixels: np.ndarray) -> Fig
     strongest = [
         Image(f"{weights[u, v]:+.0f} × (u {u}, v {v})".replace("-", "−"), pattern_pixels(u, v)) for u, v in order[:5]
     ]
-    sums = [Image(f"The sum of {count}", sum_of(count)) for count in PATTERN_COUNTS]
-    sums.append(Image(f"All {BLOCK**2:,}: the block itself", sum_of(BLOCK**2)))
+    sums = [Image(f"Sum of {count}", sum_of(count)) for count in PATTERN_COUNTS]
+    sums.append(Image("The block itself", sum_of(BLOCK**2)))
     return Figure(
         "block",
         f"One block of {name}, built from its cosine patterns",

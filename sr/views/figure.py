@@ -115,10 +115,11 @@ class Cards:
     cards: Sequence[Card]
     arrows: bool = True
     key: ColourBar | Wheel | None = None
+    most_columns: int = 5
 
     @property
     def columns(self) -> int:
-        return 5 if len(self.cards) > 6 else len(self.cards)
+        return min(len(self.cards), self.most_columns)
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """SCHN's hallucination maps and what they do (the paper's Figures 2 and 5)."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -60,7 +60,7 @@ class MapPainter:
         ys, xs = np.meshgrid(rows, columns, indexing="ij")
         arrows = np.stack([xs, ys, *field[:, ys, xs] * stretch], -1).reshape(-1, 4)
         dimmed = (low[window] * 0.6).astype(np.uint8)
-        label = f"As arrows, {stretch:g} times their length"
+        label = f"drawn {stretch:g} times as long"
         return Image(label, dimmed, np.moveaxis(field, 0, -1), self.unit, arrows=arrows)
 
     def wheel(self, radius: float | None) -> Wheel:
@@ -97,7 +97,8 @@ def maps_figure(maps: MapSet, colouring: Colouring) -> Figure:
 def map_figure(sample: Sample, maps: MapSet, module: int, index: int, colouring: Colouring) -> Figure:
     """Show one map large, as colours and as arrows."""
     painter = MapPainter(maps, colouring)
-    images = [painter.colours(module, index, "As colours"), painter.arrows(module, index, sample.low)]
+    arrows = painter.arrows(module, index, sample.low)
+    images = [painter.colours(module, index, "As colours"), replace(arrows, label=f"As arrows, {arrows.label}")]
     median = f"The median shift is {painter.median_text(module, index)} input pixels, to the right and down."
     if colouring.centred:
         caption = f"{median} The colours and the arrows both show what is left when it is taken off."

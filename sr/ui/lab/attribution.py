@@ -44,9 +44,8 @@ def layout(site: Site) -> list[Node]:
         Panel("layers-note", "notes", about_layers),
         side_by_side(
             [Panel("layers", "figure", layer_table, {"opens": "activations"})],
-            [Panel("activations", "figure", activations)],
+            [Panel("activations", "figure", activations), Panel("skipped", "slider", without_layer)],
         ),
-        Panel("skipped", "slider", without_layer),
     ]
 
 
