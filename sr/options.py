@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from sr.catalogue import DEFAULT_MODEL, MODEL_HELP
 from sr.errors import PictureError, SettingError, check_range
+from sr.words import size_text
 
 if TYPE_CHECKING:
     import torch
@@ -110,6 +111,15 @@ class Options:
         step=0.25,
         phrase="deblur {:g}",
     )
+    height: int | None = option(
+        None,
+        int,
+        "The result's height in pixels, in place of a scale. With a width too, the result fits inside that box.",
+        limits=(1, LONGEST_SIDE),
+        changes_pixels=False,
+        section="size",
+        label="Or height, px",
+    )
     fast: bool = option(
         False,
         bool,
@@ -175,7 +185,7 @@ class Options:
 
     @property
     def has_target_size(self) -> bool:
-        return self.width is not None
+        return self.width is not None or self.height is not None
 
     @property
     def nominal_scale(self) -> float:
@@ -185,8 +195,12 @@ class Options:
     @property
     def name_ending(self) -> str:
         """What a result's name gains when it lies beside its input."""
+        if self.width and self.height:
+            return f"{self.width}x{self.height}"
         if self.width:
             return f"w{self.width}"
+        if self.height:
+            return f"h{self.height}"
         return f"x{self.nominal_scale:g}"
 
     @property
@@ -196,7 +210,8 @@ class Options:
 
     def wanted_scale(self, size: Sequence[int]) -> float:
         """Return the scale that the options come to for a picture of this width and height."""
-        return self.width / size[0] if self.width else self.nominal_scale
+        scales = [wanted / side for wanted, side in zip((self.width, self.height), size, strict=True) if wanted]
+        return min(scales, default=self.nominal_scale)
 
     def at_scale(self, scale: float, **changes: Any) -> Options:
         """Return the options with this scale in place of any size."""
@@ -207,8 +222,9 @@ class Options:
         """Return the scale for the picture `name` of this width and height, or refuse a size that is out of reach."""
         scale = self.wanted_scale(size)
         if not 1 <= scale <= LARGEST_SCALE:
+            largest = [LARGEST_SCALE * side for side in size]
             raise PictureError(
-                f"{name}: it is {size[0]} pixels wide, so the width must be from that to {LARGEST_SCALE * size[0]}"
+                f"{name}: it is {size_text(size)} pixels, so its result must be from that size to {size_text(largest)}"
             )
         return scale
 

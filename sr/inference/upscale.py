@@ -38,6 +38,7 @@ def upscale(
     scale: float | None = None,
     *,
     width: int | None = None,
+    height: int | None = None,
     deblur: float = 1,
     denoise: float = 1,
     wrap: bool = False,
@@ -60,6 +61,7 @@ def upscale(
         model: a model's name, a file's path or a Hub id; or any torch module or function that enlarges (N, 3, H, W).
         scale: how many times larger the result is, from 1 to 8. The default is 4.
         width: the result's width in pixels, in place of a scale.
+        height: its height, in place of a scale. With a width too, the result fits inside that box.
         deblur: from 1 to 4, for a soft picture. It is first shrunk by this much, and then enlarged that much more.
         denoise: from 0 to 1. Lower values give the input's grain back, and 0 also keeps its own focus.
         wrap: continue each edge with the opposite one, so that a texture still tiles.
