@@ -1,24 +1,47 @@
 PYTHON ?= python3
 BIN := .venv/bin
 RESEARCH := .venv-research/bin
+# Node.js comes with the extra `dev`, so nothing has to be installed by hand.
+WITH_NODE := PATH="$(CURDIR)/$(BIN):$(CURDIR)/node_modules/.bin:$$PATH"
 
-.PHONY: run test test-research test-install
+.PHONY: run test lint test-browsers test-research test-install test-newest
 
 run: .venv/.product
 	$(BIN)/sr serve
 
-test: .venv/.tools
+lint: .venv/.tools node_modules/.tools
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
+	$(WITH_NODE) tsc
+	$(WITH_NODE) biome check --error-on-warnings
+
+test: lint
 	$(BIN)/python -m benchmarks.driving
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
+
+# These need Firefox, WebKitGTK, their drivers, Xvfb and xdotool. .ci/run installs them.
+test-browsers: .venv/.tools
+	$(BIN)/pytest -m browsers
 
 test-research: .venv-research/.tools
 	$(RESEARCH)/pytest -m research tests/research
 
 test-install: .venv/.tools
 	$(BIN)/pytest -m install
+
+# The library as users get it: with no pinned versions, on the Python that NEWEST names.
+NEWEST ?= $(PYTHON)
+test-newest:
+	$(NEWEST) -m venv --clear .venv-newest
+	.venv-newest/bin/pip install --quiet --editable '.[dev]'
+	OMP_NUM_THREADS=1 .venv-newest/bin/pytest --numprocesses auto --maxprocesses 4 --dist worksteal \
+		$(addprefix tests/,analysis deploy files imaging inference models nets views browser/test_first_panel.py)
+
+node_modules/.tools: package.json .venv/.tools
+	$(WITH_NODE) npm install --no-package-lock --no-audit --no-fund
+	touch $@
 
 .venv/.product: pyproject.toml requirements.txt constraints.txt
 	$(PYTHON) -m venv .venv

@@ -11,16 +11,17 @@ if TYPE_CHECKING:
     from sr.analysis.inspection import inspect
     from sr.analysis.merging import merge
     from sr.bench import evaluate, figure
+    from sr.deploy.export import export
     from sr.files import Picture
     from sr.inference.degrade import Degradation
     from sr.inference.upscale import upscale
     from sr.models import load
     from sr.ui import serve
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = [
     "Degradation", "ModelError", "Picture", "PictureError", "SRError", "SettingError", "attribute", "evaluate",
-    "figure", "inspect", "load", "merge", "serve", "tuning", "upscale",
+    "export", "figure", "inspect", "load", "merge", "serve", "tuning", "upscale",
 ]  # fmt: skip
 
 # Each name is imported from its module on first use, so that `sr --help` does not wait for torch.
@@ -29,6 +30,7 @@ _MODULES = {
     "Picture": "sr.files",
     "attribute": "sr.analysis.attribution",
     "evaluate": "sr.bench",
+    "export": "sr.deploy.export",
     "figure": "sr.bench",
     "inspect": "sr.analysis.inspection",
     "load": "sr.models",

@@ -216,7 +216,8 @@ class Options:
     def at_scale(self, scale: float, **changes: Any) -> Options:
         """Return the options with this scale in place of any size."""
         sizes: dict[str, Any] = {name: None for name, _, info in declared_options() if info.section == "size"}
-        return replace(self, **(sizes | changes | {"scale": scale}))
+        sizes["scale"] = scale
+        return replace(self, **(sizes | changes))
 
     def scale_for(self, name: str, size: Sequence[int]) -> float:
         """Return the scale for the picture `name` of this width and height, or refuse a size that is out of reach."""

@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 import sr
-from sr.cli import hub, pictures, research
+from sr.cli import hub, own_model, pictures, research
 from sr.cli.console import complain
 from sr.errors import PictureError, SRError
 from sr.tuning import tune_process
@@ -31,6 +31,8 @@ app.command()(research.inspect)
 app.command()(pictures.merge)
 app.command()(research.evaluate)
 app.command()(research.figure)
+app.command(context_settings=own_model.PASS_ARGUMENTS_ON)(own_model.train)
+app.command()(own_model.export)
 app.command()(hub.space)
 app.command()(hub.publish)
 

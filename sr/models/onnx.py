@@ -114,6 +114,12 @@ def start_session(source: Path | bytes, provider: str = CPU_PROVIDER, device: st
     return onnxruntime.InferenceSession(source, options, providers)
 
 
+def run_session(session: Any, image: Tensor) -> Tensor:
+    """Run a session that has one input and one output, both in float32."""
+    (result,) = session.run(None, {session.get_inputs()[0].name: image.contiguous().numpy()})
+    return torch.from_numpy(result)
+
+
 def _open_with(provider: str, path: Path, title: str, fingerprint: str, device: str | None) -> Model:
     parameters = read_contents(path).parameters
     try:

@@ -29,6 +29,8 @@ def activate(x: Tensor) -> Tensor:
 
 def enlarge(image: Tensor, scale: int) -> Tensor:
     """Enlarge by torch's bicubic (a = −0.75). Our networks add their corrections to this."""
+    if torch.compiler.is_exporting():  # the same values, by an operation that ONNX has
+        return F.interpolate(image, scale_factor=scale, mode="bicubic")
     return resize(image, image.shape[2] * scale, image.shape[3] * scale, "plain")
 
 

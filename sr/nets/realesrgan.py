@@ -113,6 +113,8 @@ class RRDBNet(nn.Module):
         return self._enlarge_in_bands(features)[..., : height * self.scale, : width * self.scale]
 
     def _enlarge_in_bands(self, features: Tensor) -> Tensor:
+        if torch.compiler.is_exporting():  # a graph cannot hold a loop whose length depends on the picture
+            return self._enlarge(features)
         height, width = features.shape[2:]
         rows = max(16, self.BAND_PIXELS // width)
         factor = 2**self.doublings

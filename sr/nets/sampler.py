@@ -20,6 +20,8 @@ def warp(features: Tensor, offsets: Tensor, keep: bool = False) -> Tensor:
     `offsets` (N, 2K, H, W) holds K maps, in pixels. The K copies come back side by side, as (N, KC, H, W), and after
     the features themselves if `keep`.
     """
+    if torch.compiler.is_exporting():
+        return _by_grid_sample(features, offsets, keep)
     if features.is_cuda and use_triton:
         from sr.nets.sampler_cuda import fused_warp
 
@@ -28,6 +30,19 @@ def warp(features: Tensor, offsets: Tensor, keep: bool = False) -> Tensor:
         offsets = torch.cat([torch.zeros_like(offsets[:, :2]), offsets], 1)
     indices, weights = _corners(offsets)
     return _weighted_sums(features, indices, weights)
+
+
+def _by_grid_sample(features: Tensor, offsets: Tensor, keep: bool) -> Tensor:
+    """Warp by the one operation that ONNX has for it, which in torch is the slower way."""
+    height, width = features.shape[2:]
+    columns = torch.arange(width, device=offsets.device)
+    rows = torch.arange(height, device=offsets.device)[:, None]
+    copies = [features] if keep else []
+    for field in offsets.split(2, 1):
+        x = (2 * (field[:, 0] + columns) + 1) / width - 1
+        y = (2 * (field[:, 1] + rows) + 1) / height - 1
+        copies.append(F.grid_sample(features, torch.stack([x, y], 3), align_corners=False))
+    return torch.cat(copies, 1)
 
 
 def _corners(offsets: Tensor) -> tuple[list[Tensor], list[Tensor]]:

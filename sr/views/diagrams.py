@@ -64,9 +64,7 @@ def problem_figure(sample: Sample, box: Box, shrunk: np.ndarray | None, noisy: n
     if degradation.jpeg:
         add_step("JPEG", sample.low[box.slices], f"Compression, at quality {degradation.jpeg}.", "jpeg")
     cards[-1] = replace(cards[-1], note=f"{cards[-1].note} This is the input: all that the network gets.")
-    caption = (
-        f"A close-up of {size_text((box.width, box.height))} input pixels. Unused steps are left out."
-    )
+    caption = f"A close-up of {size_text((box.width, box.height))} input pixels. Unused steps are left out."
     return Figure("problem", "From the truth to the input", [Cards(cards)], caption, input=described)
 
 
@@ -109,7 +107,11 @@ def warp_figure(sample: Sample, box: Box, maps: MapSet, warped: WarpedChannel, i
     cards = [
         Card("The input", [Image("", sample.low[window])], "The close-up that all of these show."),
         Card("A feature", [Image.painted("", before, grey)], f"Feature {warped.channel + 1}, as it enters the module."),
-        Card("The map, as arrows", [replace(arrows, label="")], f"Each pixel gets a shift. The arrows are {arrows.label}."),
+        Card(
+            "The map, as arrows",
+            [replace(arrows, label="")],
+            f"Each pixel gets a shift. The arrows are {arrows.label}.",
+        ),
         Card(
             "The same, as colours",
             [painter.colours(module, index, "", window)],
@@ -124,8 +126,8 @@ def warp_figure(sample: Sample, box: Box, maps: MapSet, warped: WarpedChannel, i
         f"map-{map_name(module, index)}-at-work",
         f"Hallucination map {map_name(module, index)} of {maps.description.label} at work",
         [Cards(cards, key=painter.wheel(painter.radii[module, index]), most_columns=3)],
-        f"All pixels also share the median shift, of {median} pixels to the right and down. The arrows and colours show "
-        "only how each pixel differs from that.",
+        f"All pixels also share the median shift, of {median} pixels to the right and down. The arrows and colours "
+        "show only how each pixel differs from that.",
         [maps.description],
         sample.cropped(box).description,
     )

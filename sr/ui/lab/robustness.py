@@ -20,7 +20,16 @@ from sr.options import Options
 from sr.ui.cache import cached_task
 from sr.ui.lab.choices import chosen_model, compared_models, compared_models_control, model_options, uploaded_results
 from sr.ui.lab.compare import SLOW_METRICS
-from sr.ui.lab.experiment import HAS_TRUTH, Experiment, Method, read_experiment, result_of, results_of, sample_of, scores_of
+from sr.ui.lab.experiment import (
+    HAS_TRUTH,
+    Experiment,
+    Method,
+    read_experiment,
+    result_of,
+    results_of,
+    sample_of,
+    scores_of,
+)
 from sr.ui.layout import Node, Option, Panel, Text, fields, menu, side_by_side, stack
 from sr.ui.site import Site
 from sr.ui.state import State

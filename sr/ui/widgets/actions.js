@@ -21,7 +21,9 @@ export async function downloadResults(files) {
 
 /** @param {Card[]} failed */
 function listFailures(failed) {
-  const lines = failed.slice(0, FAILURES_LISTED).map((file) => h("li", {}, h("b", {}, file.name), `: ${failureOf(file)}.`));
+  const lines = failed
+    .slice(0, FAILURES_LISTED)
+    .map((file) => h("li", {}, h("b", {}, file.name), `: ${failureOf(file)}.`));
   if (failed.length > FAILURES_LISTED) lines.push(h("li", {}, "The others' cards say why, at the start of the strip."));
   return [h("p", {}, `${failed.length} failed:`), h("ul", {}, lines)];
 }
@@ -33,7 +35,11 @@ function listFailures(failed) {
 export function actions(root) {
   const withResults = () => current().files.filter((file) => file.result);
   const start = button("Upscale", telling(startRun), { id: "start" });
-  const download = button("", telling(() => downloadResults(withResults())), { id: "download" });
+  const download = button(
+    "",
+    telling(() => downloadResults(withResults())),
+    { id: "download" },
+  );
   const bar = h("progress", { max: 1, "aria-label": "Progress of the run" });
   const stage = h("span");
   const running = h("div", { class: "running" }, bar, stage, button("Cancel", telling(cancelRun), { class: "small" }));
@@ -81,7 +87,13 @@ export function actions(root) {
 export function card(root, { data: { name, title, words } }) {
   const image = h("img", { alt: "" });
   const note = h("span", { class: "time" });
-  const heading = h("span", { class: "name" }, h("b", {}, title), title !== name && h("span", { class: "model" }, name), note);
+  const heading = h(
+    "span",
+    { class: "name" },
+    h("b", {}, title),
+    title !== name && h("span", { class: "model" }, name),
+    note,
+  );
   const content = [h("span", { class: "shot" }, image), heading, h("span", { class: "caption" }, words)];
   const choose = root.appendChild(button(content, () => set({ upscale_model: name })));
   follow(() => choose.setAttribute("aria-pressed", state.upscale_model === name));

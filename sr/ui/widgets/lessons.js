@@ -20,7 +20,9 @@ const KEPT_KEYS = ["upload", "lesson", "before_lesson"];
 /** List the keys of the Lab that a lesson sets, and that closing it gives back. */
 function labKeys() {
   const elements = /** @type {NodeListOf<HTMLElement>} */ (document.querySelectorAll("#sr .lab [data-key]"));
-  return [...new Set([...elements].map((element) => String(element.dataset.key)))].filter((key) => !KEPT_KEYS.includes(key));
+  return [...new Set([...elements].map((element) => String(element.dataset.key)))].filter(
+    (key) => !KEPT_KEYS.includes(key),
+  );
 }
 
 const usualSettings = () => Object.fromEntries(labKeys().map((key) => [key, controls[key].default]));
@@ -79,18 +81,29 @@ export function lesson(root, { data }) {
 
     const number = keys.indexOf(state.lesson) + 1;
     const settings = Object.entries({ ...usualSettings(), ...current.settings });
-    const isAsSet = settings.every(([key, value]) => controls[key].quiet || current.free.includes(key) || same(state[key], value));
+    const isAsSet = settings.every(
+      ([key, value]) => controls[key].quiet || current.free.includes(key) || same(state[key], value),
+    );
     const buttons = [
       isAsSet
         ? button("Show the figure", () => showFigure(current), { class: "small" })
         : button("Back to its settings", () => begin(state.lesson, data), { class: "small" }),
-      button(number < keys.length ? "Next lesson" : "First lesson", () => begin(keys[number % keys.length], data), { class: "small next" }),
+      button(number < keys.length ? "Next lesson" : "First lesson", () => begin(keys[number % keys.length], data), {
+        class: "small next",
+      }),
       button("Close", close, { class: "small" }),
     ];
-    const where = isAsSet ? " The outlined figure shows it." : " That is for the lesson's settings, which you have changed.";
+    const where = isAsSet
+      ? " The outlined figure shows it."
+      : " That is for the lesson's settings, which you have changed.";
     refill(
       root,
-      h("header", {}, h("h2", {}, h("span", { class: "caption" }, `${number} of ${keys.length} `), current.question), buttons),
+      h(
+        "header",
+        {},
+        h("h2", {}, h("span", { class: "caption" }, `${number} of ${keys.length} `), current.question),
+        buttons,
+      ),
       h("p", {}, explained(current.answer + where)),
     );
   });

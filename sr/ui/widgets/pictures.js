@@ -133,7 +133,13 @@ export function otherTool(root, panel) {
     download("↓ The region's input", "input", () => ({ ...state, whole_input: false }), "png"),
     download("↓ The whole picture's input", "input", () => ({ ...state, whole_input: true }), "png"),
   );
-  const details = h("details", {}, h("summary", {}, "Compare with another tool"), h("p", { class: "caption" }, about), inputs);
+  const details = h(
+    "details",
+    {},
+    h("summary", {}, "Compare with another tool"),
+    h("p", { class: "caption" }, about),
+    inputs,
+  );
   resultUpload(details, panel);
   root.append(details);
 }

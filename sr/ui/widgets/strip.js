@@ -32,7 +32,11 @@ function makeCard({ id, name }) {
   const status = h("span", { class: "caption" });
   const words = h("span", { class: "words" }, h("span", { class: "name", title: name }, name), status);
   const choose = button([image, words], () => set({ file: id, preview_x: 0.5, preview_y: 0.5 }), { class: "choose" });
-  const remove = button("×", telling(() => removeFiles([id])), { class: "remove", "aria-label": `Remove ${name}` });
+  const remove = button(
+    "×",
+    telling(() => removeFiles([id])),
+    { class: "remove", "aria-label": `Remove ${name}` },
+  );
   const details = h("div", { class: "details" });
   const element = h("li", {}, choose, remove, details);
   let painted = "";
@@ -49,7 +53,11 @@ function makeCard({ id, name }) {
     if (file.size && !image.src) inSight.observe(image);
     const done = isCurrent(file.result) && "Done";
     status.textContent = failure ? "Failed" : (STATUS[file.status] ?? (done || file.size?.join(" × ")));
-    refill(details, failure && h("p", { class: "failure" }, sentence(failure)), file.result && resultOf(file, file.result));
+    refill(
+      details,
+      failure && h("p", { class: "failure" }, sentence(failure)),
+      file.result && resultOf(file, file.result),
+    );
   }
 
   return { element, paint };
@@ -64,7 +72,11 @@ function resultOf(file, result) {
   return h(
     "div",
     { class: isOld ? "made stale" : "made" },
-    button(`↓ ${result.name}`, telling(() => downloadResults([file])), { class: "small" }),
+    button(
+      `↓ ${result.name}`,
+      telling(() => downloadResults([file])),
+      { class: "small" },
+    ),
     isOld && h("p", { class: "caption" }, `Made ${result.label}`),
     result.notes.map((note) => h("p", { class: "note" }, sentence(note))),
   );
@@ -77,7 +89,13 @@ function makeRemoveAll() {
   const dialog = h(
     "dialog",
     { "aria-label": "Remove all" },
-    h("form", { method: "dialog" }, question, h("button", { autofocus: true }, "Keep them"), h("button", { class: "danger", onclick: remove }, "Remove")),
+    h(
+      "form",
+      { method: "dialog" },
+      question,
+      h("button", { autofocus: true }, "Keep them"),
+      h("button", { class: "danger", onclick: remove }, "Remove"),
+    ),
   );
   const askFirst = () => {
     const { files } = current();

@@ -170,7 +170,8 @@ async function send(id, file, show) {
   try {
     await upload(file, `?card=${id}`);
   } catch (error) {
-    entry.failure = error instanceof Unreachable ? CUT_OFF : /** @type {Error} */ (error).message.replace(`${file.name}: `, "");
+    entry.failure =
+      error instanceof Unreachable ? CUT_OFF : /** @type {Error} */ (error).message.replace(`${file.name}: `, "");
   }
   await poll();
   if (show && state.files.includes(id)) set({ file: id, preview_x: 0.5, preview_y: 0.5 }, { step: false });

@@ -1,0 +1,1 @@
+"""Taking a model elsewhere: as one ONNX file, in floats or in 8-bit integers."""
