@@ -8,9 +8,9 @@ import numpy as np
 import sr
 from benchmarks.scores import psnr_on_luma, truths
 from benchmarks.tables import publish, table
-from sr.analysis.study import Study, restore_task
-from sr.options import Options
+from sr.analysis.sample import Sample, restore_task
 from sr.inference.progress import finish
+from sr.options import Options
 
 KINDS = {
     "Clean": sr.Degradation(shrink="antialiased"),
@@ -21,8 +21,8 @@ KINDS = {
 
 def gain(truth: np.ndarray, degradation: sr.Degradation, model: str) -> float | None:
     """In dB on luma; None if adapting is declined."""
-    study = Study(degradation(truth).frames[0], 4)
-    plain, adapted = (finish(restore_task(study, Options(model, adapt=adapt))) for adapt in (False, True))
+    sample = Sample(degradation(truth).frames[0], 4)
+    plain, adapted = (finish(restore_task(sample, Options(model, adapt=adapt))) for adapt in (False, True))
     return None if adapted.remarks else psnr_on_luma(adapted.pixels, truth) - psnr_on_luma(plain.pixels, truth)
 
 

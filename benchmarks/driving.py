@@ -58,6 +58,11 @@ def served(command: Sequence[str] = (*SR, "serve"), cwd: Path | None = None, **e
                 print(said, file=sys.stderr)
 
 
+def run_sr(*arguments: object, **environment: str) -> None:
+    """Run the command in a new process, as a user does."""
+    subprocess.run([*SR, *map(str, arguments)], env=os.environ | environment, check=True, capture_output=True)
+
+
 def _answers(url: str) -> bool:
     with suppress(OSError), urlopen(url, timeout=10):
         return True

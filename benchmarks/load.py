@@ -1,4 +1,4 @@
-"""Eight clients for two minutes against a server on the loopback address: python -m benchmarks.load
+"""Eight clients for six minutes against a server on the loopback address: python -m benchmarks.load
 
 Each upload is a picture of its own, and each answer is checked against the library's. One upload in ten is bad.
 """
@@ -22,7 +22,8 @@ from benchmarks.pictures import jpeg_file
 from benchmarks.tables import publish, table
 from sr.files import read
 
-CLIENTS, SECONDS, MOST_REQUESTS = 8, 120, 500  # the last is for each client
+CLIENTS, SECONDS, MOST_REQUESTS = 8, 360, 1500  # the last is for each client
+INTERVAL = 40  # seconds between two looks at the server
 LIFETIME = 20  # of the server's files: an hour would never end within the test
 MODELS = "photo", "freqnet", "quick"
 
@@ -71,8 +72,8 @@ def main() -> None:
         with served(command, TMPDIR=servers) as server, ThreadPoolExecutor(CLIENTS) as pool:
             deadline, memory, disk = time.monotonic() + SECONDS, [], []
             visits = [pool.submit(visit, server.url, Path(ours), number, deadline) for number in range(CLIENTS)]
-            for _ in range(SECONDS // 20):
-                time.sleep(20)
+            for _ in range(SECONDS // INTERVAL):
+                time.sleep(INTERVAL)
                 memory.append(psutil.Process(server.pid).memory_info().rss // 10**6)
                 disk.append(sum(map(_size, Path(servers).rglob("*"))) // 10**6)
             exchanges = [exchange for done in visits for exchange in done.result()]
@@ -81,8 +82,8 @@ def main() -> None:
         ["Requests, and bad uploads among them", f"{len(exchanges)}, {sum(e.bad for e in exchanges)}"],
         ["Wrong or lost answers", str(wrong)],
         ["Wait: median, worst", f"{statistics.median(waits):.1f} s, {max(waits):.1f} s"],
-        ["The server's memory every 20 s, MB", ", ".join(map(str, memory))],
-        ["Its files every 20 s, MB", ", ".join(map(str, disk))],
+        [f"The server's memory every {INTERVAL} s, MB", ", ".join(map(str, memory))],
+        [f"Its files every {INTERVAL} s, MB", ", ".join(map(str, disk))],
     ]
     publish("load", table(["", ""], rows))
     sys.exit(bool(wrong))

@@ -9,13 +9,14 @@ from pathlib import Path
 import psutil
 
 from benchmarks.driving import SR
-from benchmarks.peer import Peer, to_onnx
+from benchmarks.peer import stand_in
 from benchmarks.pictures import jpeg_file
 from benchmarks.tables import publish, table
 
 RUNS = [  # the input's size, the model, the scale and the format
     ((1264, 948), "photo", 4, "png"),
-    ((1264, 948), "guest", 4, "png"),
+    ((1264, 948), "realesrgan", 4, "png"),
+    ((640, 608), "realesrgan-large", 4, "png"),
     *(((4000, 3000), "quick", *how) for how in ((4, "png"), (4, "jpeg"), (4, "jxl"), (2, "png"))),
 ]
 
@@ -38,7 +39,9 @@ def main() -> None:
     for (width, height), model, scale, format in RUNS:
         with tempfile.TemporaryDirectory() as folder:
             source = jpeg_file(Path(folder, "a.jpg"), width, height)
-            named = to_onnx(Peer(), Path(folder, "guest.onnx")) if model == "guest" else model
+            named: Path | str = model
+            if model.startswith("realesrgan"):
+                named = stand_in(Path(folder, "peer.safetensors"), large=model.endswith("large"))
             seconds, peak = measure("upscale", source, "--model", named, "--scale", scale, "--format", format)
         megapixels, bound = width * height / 1e6, 1e9 + 3 * 3 * width * height * scale**2
         figures = f"{seconds:.1f} s", f"{peak / 1e9:.2f} GB", f"{bound / 1e9:.2f} GB"

@@ -14,7 +14,7 @@ from benchmarks.driving import chromium, enter, open_tab, rest, served
 from benchmarks.tables import publish, table
 from benchmarks.timing import CPUS
 
-VIEWS = "How it works", "Hallucination maps", "Ablation", "Frequencies", "Robustness"
+VIEWS = "How it works", "Hallucination maps", "Ablation", "Frequencies", "Attribution", "Robustness"
 # Times each panel by the browser's clock, from the last key or click.
 WATCH = """() => {
     window.times = {};
@@ -52,7 +52,7 @@ def timed(self):
     with running(self):
         yield
     with Path({log!r}).open("a") as log:
-        print(0 if self.is_baseline else time.perf_counter() - start, file=log)
+        print(0 if self.is_filter else time.perf_counter() - start, file=log)
 Model.running = timed
 sr.serve()
 """
@@ -78,7 +78,15 @@ def one_visit(page: Page, log: Path, found: dict[str, list[tuple[float, float]]]
         timed(page, log, partial(enter, page, "Blur σx", 3 + number / 10))  # so that only Compare's work is remembered
         times, networks = timed(page, log, partial(open_tab, page, view))
         found[f"Opening {view}, to its last figure"].append((times["end"], networks))
+        if view == "Ablation":
+            found["… and its first"].append((times["sr-ablation-slider"], 0))
     found["… and its first whole curve"].append((times["curve"], 0))
+
+
+def summary(pairs: list[tuple[float, float]]) -> str:
+    whole = statistics.median(seconds for seconds, _ in pairs)
+    networks = statistics.median(seconds for _, seconds in pairs)
+    return f"{whole:.2f} s (+{whole - networks:.2f})" if networks else f"{whole:.2f} s"
 
 
 def main() -> None:
@@ -92,12 +100,7 @@ def main() -> None:
                 for visit in range(3):  # each with noise of its own, so that nothing is remembered
                     page.goto(f"{server.url}/?noise={1 + visit}")
                     one_visit(page, log, found)
-        medians = {
-            name: [statistics.median(column) for column in zip(*pairs, strict=True)] for name, pairs in found.items()
-        }
-        columns.append(
-            {name: f"{all:.2f} s" + f" (+{all - own:.2f})" * bool(own) for name, (all, own) in medians.items()}
-        )
+        columns.append({name: summary(pairs) for name, pairs in found.items()})
     publish("page", table(["", *CPUS], ([name, *(column[name] for column in columns)] for name in columns[0])))
 
 

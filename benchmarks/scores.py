@@ -15,22 +15,21 @@ from typing import Any
 import numpy as np
 
 import sr
-from benchmarks.peer import Peer
+from benchmarks.peer import WEIGHTS
 from benchmarks.tables import ROOT, publish, table
-from sr.analysis.ablation import cases
-from sr.analysis.evaluation import Bench, Row, evaluate_task
-from sr.analysis.inspection import inspect_task
-from sr.analysis.merging import chosen_rings, merge_frames
+from sr.analysis.ablation import paper_cases
+from sr.analysis.evaluation import Setup, evaluate_task
+from sr.analysis.merging import merge_frames, parse_rings
 from sr.analysis.protocols import Protocol, protocol_named
-from sr.analysis.scores import measure, psnr
-from sr.analysis.study import Study, restore_task
+from sr.analysis.rows import Row, mean_rows
+from sr.analysis.sample import Sample, restore_task
+from sr.analysis.scores import METRICS, psnr
 from sr.catalogue import NETWORKS
 from sr.files import pictures_in, read
-from sr.options import Options
 from sr.inference.progress import finish
-from sr.models import open_model
 from sr.models.checkpoint import read_info
 from sr.models.names import shipped_checkpoints
+from sr.options import Options
 
 SCORES = ROOT / "checkpoints/scores.json"  # what the tests hold the shipped weights to
 PEERS = ("real-esrgan-general-x4v3", "real-esrgan-x4plus")
@@ -45,27 +44,25 @@ BICUBIC = protocol_named("bicubic", 4)
 
 
 def truths(folder: Path) -> Iterator[np.ndarray]:
-    return (BICUBIC.cells[0].crop(read(path).rgb()) for path in pictures_in(folder))
+    return (BICUBIC.degradations[0].crop(read(path).rgb()) for path in pictures_in(folder))
 
 
 def ablation_figures(data: Path, precision: str) -> dict[str, list[float]]:
     """For each model, the mean PSNR on Set5 in each of the paper's four cases."""
-    figures = {}
-    for model, degradation in ABLATED.items():
-        studies = [
-            Study(degradation(truth, seed).frames[0], 4, truth)
-            for seed, truth in enumerate(truths(data / "bench/Set5"))
-        ]
-        choices = (Options(model, off=off, precision=precision) for off in cases(2).values())
-        figures[model] = [
-            float(
-                np.mean(
-                    [psnr(finish(restore_task(study, options)).pixels, np.asarray(study.truth)) for study in studies]
-                )
-            )
-            for options in choices
-        ]
-    return figures
+    return {
+        model: [mean_psnr(data, Options(model, off=off, precision=precision)) for off in paper_cases(2).values()]
+        for model in ABLATED
+    }
+
+
+def mean_psnr(data: Path, options: Options) -> float:
+    """Score one of the `ABLATED` models on Set5, with the degradation that goes with it."""
+    degradation = ABLATED[str(options.model)]
+    scores = []
+    for seed, truth in enumerate(truths(data / "bench/Set5")):
+        sample = Sample(degradation(truth, seed).frames[0], 4)
+        scores.append(psnr(finish(restore_task(sample, options)).pixels, truth))
+    return float(np.mean(scores))
 
 
 def merging_figures(data: Path, precision: str) -> dict[str, list[float]]:
@@ -75,7 +72,7 @@ def merging_figures(data: Path, precision: str) -> dict[str, list[float]]:
     for peer in PEERS:
         triples = zip(truths(data / "peer" / peer), donors, truths(data / "bench/Set14"), strict=True)
         scores = [
-            [psnr_on_luma(merge_frames(base, donor, chosen_rings(keep)), truth) for keep in (0, 8, 12)]
+            [psnr_on_luma(merge_frames(base, donor, parse_rings(keep)), truth) for keep in (0, 8, 12)]
             for base, donor, truth in triples
         ]
         figures[peer] = np.mean(scores, 0).tolist()
@@ -84,21 +81,15 @@ def merging_figures(data: Path, precision: str) -> dict[str, list[float]]:
 
 def warp_figures(data: Path, precision: str) -> dict[str, list[float]]:
     """The mean PSNR of `schn-nf` on Set5 at each strength of the warp."""
-    options, blurred = Options("schn-nf", precision=precision), ABLATED["schn-nf"]
-    studies = [Study(blurred(truth).frames[0], 4, truth) for truth in truths(data / "bench/Set5")]
-
-    def score(study: Study, warp: float) -> float:
-        return psnr(finish(inspect_task(study, options, warp, False)).results[-1].frames[0], np.asarray(study.truth))
-
-    return {"schn-nf": [float(np.mean([score(study, warp) for study in studies])) for warp in WARPS]}
+    return {"schn-nf": [mean_psnr(data, Options("schn-nf", warp=warp, precision=precision)) for warp in WARPS]}
 
 
-def scored(folder: Path, protocol: Protocol, models: dict[str, Options], *more: Any) -> list[Row]:
-    return list(finish(evaluate_task(folder, Bench(protocol, models, *more))).rows())
+def scored(folder: Path, protocol: Protocol, models: dict[str, Options], **more: Any) -> list[Row]:
+    return mean_rows(finish(evaluate_task(folder, Setup(protocol, models, **more))))
 
 
 def psnr_on_luma(result: np.ndarray, truth: np.ndarray) -> float:
-    return measure(result, truth, ["psnr"], BICUBIC.luma_border)["psnr"]
+    return psnr(result, truth, BICUBIC.luma_border)
 
 
 def joined(values: Iterable[float | None]) -> str:
@@ -128,7 +119,6 @@ def publish_clean(data: Path) -> dict[str, list[float]]:
     models |= {
         f"freqnet --off {off}": replace(exact, model="freqnet", off=off) for off in ("frequency", "spatial", "all")
     }
-    models |= {f"{name} --precision auto": Options(name) for name in ("quick", "photo")}
     sets, found = ("Set5", "Set14", "BSD100"), dict[tuple[str, str], Row]()
     for name in sets:
         more = {} if name == "BSD100" else {"photo --ensemble": replace(exact, ensemble=True)}
@@ -140,17 +130,17 @@ def publish_clean(data: Path) -> dict[str, list[float]]:
 
 
 def publish_perceptual(data: Path) -> None:
-    guest = Options(open_model(Peer(data)))
+    peer = Options(str(data / WEIGHTS), precision="fp32")
     models = {
         "bicubic": Options("bicubic"),
         **{f"`{name}`": Options(name, precision="fp32") for name in ("quick", "photo", "freqnet")},
     }
     models |= {
-        "Real-ESRGAN general-x4v3": guest,
-        "The same with `--anchor`": replace(guest, anchor=True, precision="fp32"),
+        "`realesrgan`": peer,
+        "`realesrgan --anchor`": replace(peer, anchor=True, precision="fp32"),
     }
-    both = replace(BICUBIC, cells=(BICUBIC.cells[0], replace(BICUBIC.cells[0], jpeg=75)))
-    rows = scored(data / "bench/Set14", both, models, (), None, ("psnr", "lpips"))
+    both = replace(BICUBIC, degradations=(BICUBIC.degradations[0], replace(BICUBIC.degradations[0], jpeg=75)))
+    rows = scored(data / "bench/Set14", both, models, metrics={name: METRICS[name] for name in ("psnr", "lpips")})
     lines = [
         [name, *("{psnr:.2f} / {lpips:.3f}".format_map(row) for row in rows if row["method"] == name)]
         for name in models
@@ -161,9 +151,9 @@ def publish_perceptual(data: Path) -> None:
 def publish_provenance() -> None:
     rows = []
     for path in (path for name in NETWORKS for path in shipped_checkpoints(name).values()):
-        card = read_info(path)
-        origin = [card.provenance.get(key) or "–" for key in ("start", "steps", "seconds", "rate", "device")]
-        rows.append([f"`{path.stem}`", card.trained_on, *origin])
+        info = read_info(path)
+        origin = [info.provenance.get(key) or "–" for key in ("start", "steps", "seconds", "rate", "device")]
+        rows.append([f"`{path.stem}`", info.trained_on, *origin])
     publish(
         "provenance", table(["File", "Trained on", "Started from", "Steps", "Seconds", "Peak rate", "Device"], rows)
     )
@@ -174,7 +164,7 @@ def main(data: Path) -> None:
     recorded: dict[str, Any] = {"psnr": publish_blind(data) | publish_clean(data)}
     recorded |= {"ablation": ablation_figures(data, "fp32"), "merging": merging_figures(data, "fp32")}
     recorded |= {"warp": warp_figures(data, "fp32")}
-    titles = {"ablation": list(cases(2)), "warp": [f"Warp {warp:g}" for warp in WARPS]}
+    titles = {"ablation": list(paper_cases(2)), "warp": [f"Warp {warp:g}" for warp in WARPS]}
     for name, headings in (titles | {"merging": ["As it is", "Lowest 8 × 8", "Lowest 12 × 12"]}).items():
         rows = ([f"`{key}`", *joined(figures).split()] for key, figures in recorded[name].items())
         publish(f"scores-{name}", table(["", *headings], rows))

@@ -29,4 +29,4 @@ def publish(name: str, text: str) -> None:
 def hardware() -> str:
     capabilities = torch.backends.cpu.get_cpu_capability()
     gpu = f", {torch.cuda.get_device_name()}" if torch.cuda.is_available() else ", no GPU"
-    return f"{os.cpu_count()} {platform.machine()} cores with {capabilities}{gpu}, torch {torch.__version__}"
+    return f"{os.cpu_count()} {platform.machine()} cores with {capabilities}{gpu}, and torch {torch.__version__}"

@@ -1,22 +1,18 @@
-"""Timing, on both kinds of CPU."""
+"""Timing, with each set of instructions that this CPU has."""
 
-import json
-import os
-import subprocess
-import sys
 import time
 from collections.abc import Callable
-from typing import Any
 
-# The environment of each kind. The second holds every library of torch's to AVX2, as on most people's processors.
+import torch
+
+from sr.models.devices import CPU, fastest_dtype
+
+# The environment for each. The first holds all of torch's libraries to AVX2, which is what most people's CPUs have.
 CPUS: dict[str, dict[str, str]] = {
-    "Without bfloat16": {
-        "ONEDNN_MAX_CPU_ISA": "AVX2",
-        "ATEN_CPU_CAPABILITY": "avx2",
-        "MKL_ENABLE_INSTRUCTIONS": "AVX2",
-    },
-    "With bfloat16": {},
+    "float32, AVX2": {"ONEDNN_MAX_CPU_ISA": "AVX2", "ATEN_CPU_CAPABILITY": "avx2", "MKL_ENABLE_INSTRUCTIONS": "AVX2"}
 }
+if fastest_dtype(CPU) == torch.bfloat16:
+    CPUS["bfloat16, AVX-512"] = {}
 
 
 def best_time(work: Callable[[], object], runs: int = 3) -> float:
@@ -26,12 +22,3 @@ def best_time(work: Callable[[], object], runs: int = 3) -> float:
         work()
         times.append(time.perf_counter() - start)
     return min(times)
-
-
-def on_each_cpu(module: str) -> dict[str, Any]:
-    """What `measure()` of a benchmark's module returns, in a new process for each kind."""
-    code = f"import json, {module} as benchmark; print(json.dumps(benchmark.measure()))"
-    return {
-        kind: json.loads(subprocess.check_output([sys.executable, "-c", code], env=os.environ | environment))
-        for kind, environment in CPUS.items()
-    }

@@ -15,6 +15,15 @@ settings.register_profile("quick", derandomize=True, deadline=None, max_examples
 settings.load_profile("quick")
 
 
+@pytest.fixture(scope="session", autouse=True)
+def no_downloads(tmp_path_factory):
+    """No test, and no server that one starts, may reach the network or read the user's own cache."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("TORCH_HOME", str(tmp_path_factory.mktemp("torch")))
+        patch.setenv("SR_RELEASES", "http://127.0.0.1:1")
+        yield
+
+
 @pytest.fixture(scope="session")
 def data():
     """The folder that holds bench/Set5, bench/Set14 and peer/."""
@@ -54,8 +63,8 @@ def server(tmp_path_factory):
     """The page, with a small checkpoint added to it as `mine`."""
     from benchmarks.driving import SR, served
     from sr.models.checkpoint import save_checkpoint
-    from sr.nets.network import TrainingRange
     from sr.nets import SCHN, SCHNSettings
+    from sr.nets.network import TrainingRange
 
     folder = tmp_path_factory.mktemp("server") / "mine"
     net = SCHN(SCHNSettings(modules=3, maps=1, width=8))
@@ -67,11 +76,14 @@ def server(tmp_path_factory):
 @pytest.fixture(scope="session")
 def raw():
     """What a model itself makes of a picture, as the Lab and the scores have it."""
-    from sr.options import Options
     from sr.inference.progress import finish
     from sr.inference.upscale import upscale_task
+    from sr.options import Options
 
-    return lambda picture, *how, **more: np.asarray(finish(upscale_task(picture, Options(*how, raw=True, **more))))
+    def run(picture, *how, **more):
+        return np.asarray(finish(upscale_task(picture, Options(*how, raw=True, **more))).picture)
+
+    return run
 
 
 @pytest.fixture(scope="session")

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from sr.analysis.layers import Layer, list_layers
+from sr.analysis.layers import Layer, list_layers, missing_layers
 from sr.analysis.sample import Sample, describe_run, read_sample, restore_task
 from sr.catalogue import DEFAULT_MODEL
 from sr.errors import ModelError, check_range
@@ -75,7 +75,7 @@ def inspect(
     sample = read_sample(picture, scale)
     options = Options(name_or_model(model, device), off=str(off), warp=warp, device=device)
     opened = load_model(options, scale)
-    layers = list_layers(sample, options).layers if opened.module is not None else ()
+    layers = () if missing_layers(opened) else list_layers(sample, options).layers
     if not opened.has_maps:
         result = finish(restore_task(sample, options))
         return Inspection(None, (Picture((result.pixels,)),), result.description, layers)

@@ -15,7 +15,7 @@ from pypdf import PdfReader
 from scipy import stats
 
 import sr
-from sr.analysis.scores import interval, psnr
+from sr.analysis.scores import confidence_interval, psnr
 from sr.analysis.sets import partners
 
 SMOOTH = sr.Degradation(shrink="antialiased")
@@ -106,7 +106,9 @@ def test_a_sweep_agrees_with_single_runs(sweep, field, values):
 @pytest.mark.parametrize("count", [2, 5, 100])
 def test_the_interval_is_students(count):
     differences = np.random.default_rng(0).normal(1, 2, count)
-    assert interval(differences) == pytest.approx(stats.ttest_1samp(differences, 0).confidence_interval(), rel=1e-4)
+    assert confidence_interval(differences) == pytest.approx(
+        stats.ttest_1samp(differences, 0).confidence_interval(), rel=1e-4
+    )
 
 
 def test_a_difference_is_paired_over_the_pictures():
@@ -120,8 +122,8 @@ def test_a_difference_is_paired_over_the_pictures():
 
 
 def test_each_input_is_made_once_and_memory_does_not_grow(monkeypatch):
-    made, real, peaks = [], sr.Degradation.__call__, []
-    monkeypatch.setattr(sr.Degradation, "__call__", lambda *arguments: made.append(1) or real(*arguments))
+    made, real, peaks = [], sr.Degradation.degrade_part, []
+    monkeypatch.setattr(sr.Degradation, "degrade_part", lambda *given, seed: made.append(1) or real(*given, seed))
     for copies in (0, 30):
         for number in range(copies):
             shutil.copy("truths/0800.png", f"truths/copy{number}.png")
@@ -151,7 +153,10 @@ def test_names_stay_text_in_every_table_and_the_best_is_bold(tables):
     markdown, latex = (Path(name).read_text(encoding="utf-8") for name in ("t.md", "t.tex"))
     best, worst = (f"{tables[index]['psnr']:.2f}" for index in (2, 4))
     assert f"**{best}**" in markdown and rf"\textbf{{{best}}}" in latex and f" {worst} " in markdown
-    assert len({line.replace(r"\|", "").count("|") for line in markdown.splitlines()}) == 1 and "<i>" not in markdown
+    assert (
+        len({line.replace(r"\|", "").count("|") for line in markdown.split("\n\n")[0].splitlines()}) == 1
+        and "<i>" not in markdown
+    )
     assert r"\input" not in latex
 
 
@@ -233,27 +238,8 @@ def test_a_plot_has_the_curves_and_the_rings():
 
 def test_a_figure_scores_each_crop_of_each_model_and_result(cli, photo, raw):
     save(other := photo // 2, "other.png")
-    assert (
-        cli(
-            *[
-                "figure",
-                "truths/0800.png",
-                "-o",
-                "f.pdf",
-                "--model",
-                "quick",
-                "--result",
-                "other.png",
-                "--crop",
-                "8,16,40,32",
-                "--crop",
-                "100,60,20,20",
-                "--sigma-x",
-                "1",
-            ]
-        )[0]
-        == 0
-    )
+    flags = "--model quick --result other.png --crop 8,16,40,32 --crop 100,60,20,20 --sigma-x 1 --shrink plain"
+    assert cli("figure", "truths/0800.png", "-o", "f.pdf", *flags.split())[0] == 0
     text, ours = PdfReader("f.pdf").pages[0].extract_text(), raw(sr.Degradation(1)(photo), "quick")
     for window in (np.s_[16:48, 8:48], np.s_[60:80, 100:120]):
         assert all(f"{psnr(result[window], photo[window]):.2f} /" in text for result in (ours, other))
@@ -261,6 +247,6 @@ def test_a_figure_scores_each_crop_of_each_model_and_result(cli, photo, raw):
 
 
 def test_without_the_extra_lpips_says_how_to_get_it(cli, monkeypatch):
-    monkeypatch.setattr("sr.analysis.scores.has_lpips", lambda: False)
+    monkeypatch.setattr("sr.analysis.scores.find_spec", lambda name: None)
     status, _, errors = cli("evaluate", "truths", "--metric", "lpips")
     assert status == 2 and "pip install '.[research]'" in errors

@@ -6,10 +6,11 @@ import pytest
 
 import sr
 from benchmarks.scores import SCORES, ablation_figures, merging_figures, warp_figures
-from sr.analysis.evaluation import Bench, evaluate_task
+from sr.analysis.evaluation import Setup, evaluate_task
 from sr.analysis.protocols import protocol_named
-from sr.options import Options
+from sr.analysis.rows import mean_rows
 from sr.inference.progress import finish
+from sr.options import Options
 
 RECORDED = json.loads(SCORES.read_text(encoding="utf-8"))
 
@@ -51,13 +52,13 @@ def test_the_published_merging(data):
 
 
 def test_the_strength_of_the_warp(data):
-    assert warp_figures(data, "auto")["schn-nf"] == pytest.approx([27.51, 28.58, 28.99, 28.28], abs=0.05)
+    assert warp_figures(data, "auto")["schn-nf"] == pytest.approx(RECORDED["warp"]["schn-nf"], abs=0.05)
 
 
 def test_both_of_freqnets_branches_work(data):
     def score(off):
-        bench = Bench(protocol_named("bicubic", 4), {"it": Options("freqnet", off=off, precision="fp32")})
-        return next(finish(evaluate_task(data / "bench/Set5", bench)).rows())["psnr"]
+        setup = Setup(protocol_named("bicubic", 4), {"it": Options("freqnet", off=off, precision="fp32")})
+        return mean_rows(finish(evaluate_task(data / "bench/Set5", setup)))[0]["psnr"]
 
     assert score("spatial") > score("all") + 0.8
     assert score("") > score("frequency") - 0.03 > 31.99

@@ -1,13 +1,16 @@
 import json
 import os
+import re
 import subprocess
 import sys
+from importlib.metadata import version
 
 import numpy as np
 import pytest
 from PIL import Image
 
 import sr
+from sr.cli import app
 
 
 @pytest.fixture(autouse=True)
@@ -29,6 +32,21 @@ def names(folder):
 def test_help_does_not_import_torch():
     result = subprocess.run([sys.executable, "-X", "importtime", "-m", "sr", "--help"], capture_output=True, text=True)
     assert "upscale" in result.stdout and not any(name in result.stderr for name in (" torch", " numpy", " gradio"))
+
+
+def test_help_shows_no_python_types(cli):
+    for command in app.registered_commands:
+        status, text, _ = cli(command.callback.__name__, "--help")
+        assert status == 0 and "sage: sr " in text and not re.search(r"<\w+|list\[|\bNone\b", text), text
+
+
+def test_the_version_is_the_packages(cli):
+    assert cli("--version") == (0, f"SR Lab {version('sr-lab')}\n", "")
+
+
+def test_a_box_to_fit_is_in_the_results_name(cli):
+    assert cli("upscale", "in/a.png", "--model", "bicubic", "--width", "200", "--height", "64")[0] == 0
+    assert Image.open("in/a-200x64.png").size == (80, 64)
 
 
 def test_upscale_writes_the_librarys_pixels_beside_the_input(cli, low):
@@ -138,16 +156,23 @@ def test_inspect_writes_figures_and_offsets(cli, folder, low):
     assert np.array_equal(np.load("seen/offsets.npy"), sr.inspect(low).offsets)
     assert cli("inspect", "in/a.png", "-o", "seen", "--warp", "0")[0] == 0
     assert not np.ptp(np.load("seen/offsets.npy"), axis=(3, 4)).any()
-    assert "no hallucination maps" in cli("inspect", "in/a.png", "-o", "seen", "--model", "freqnet")[2]
+    assert "only an SCHN has hallucination maps" in cli("inspect", "in/a.png", "-o", "seen", "--model", "freqnet")[2]
     assert {"branches.png", "maps.png", "offsets.npy"} & {*names(folder / "seen")} == {"branches.png"}
     Image.fromarray(low).save("seen/result.png")
     assert cli("inspect", "in/a.png", "-o", "seen")[0] == 2
     assert np.array_equal(Image.open("seen/result.png"), low)
 
 
+def test_inspect_takes_a_spot_and_a_layer_of_any_network(cli, folder, low):
+    flags = "-o seen --model quick --spot 60,40 --layer blocks.2"
+    assert cli("inspect", "in/a.png", *flags.split())[0] == 0
+    assert {"attribution.png", "layers.csv", "layers.png", "features.png", "skipped.png"} < {*names(folder / "seen")}
+    np.testing.assert_allclose(np.load("seen/attribution.npy"), sr.attribute(low, "quick", (60, 40)).map, atol=1e-6)
+
+
 def test_inspect_copes_with_a_single_pixel(cli):
     Image.new("RGB", (1, 1), "red").save("dot.png")
-    assert cli("inspect", "dot.png", "-o", "seen")[0] == 0
+    assert cli("inspect", "dot.png", "-o", "seen", "--model", "schn-nf", "--scale", "2")[0] == 0
 
 
 def test_merge_writes_the_librarys_pixels(cli, low, photo):

@@ -1,6 +1,7 @@
 """A result knows where it came from, and nothing else is taken for one or replaced."""
 
 import shutil
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -10,7 +11,10 @@ import torch
 from PIL import Image, PngImagePlugin
 
 import sr
-from sr.files import origin_of
+from sr.files import origin_of, plan
+from sr.inference.jobs import run_jobs
+from sr.inference.upscale import upscale_task
+from sr.options import Options
 
 
 @pytest.fixture(autouse=True)
@@ -72,7 +76,7 @@ def test_the_content_counts_and_not_the_path_or_the_interface(upscale, tmp_path)
 def test_new_weights_under_the_old_name_are_other_settings(cli):
     paint("a.png", "red")
     for model, status in (("schn-nf-x2", 0), ("schn-an-x2", 1)):
-        shutil.copy(sr.resources.shipped("checkpoints") / f"{model}.safetensors", "mine.safetensors")
+        shutil.copy(sr.resources.shipped_folder("checkpoints") / f"{model}.safetensors", "mine.safetensors")
         assert cli("upscale", "a.png", "--model", "mine.safetensors")[0] == status
 
 
@@ -147,3 +151,26 @@ def test_small_files_side_by_side_give_what_each_gives_alone(cli, photo):
         )
     with ThreadPoolExecutor(1) as later:
         assert later.submit(torch.get_num_threads).result() == torch.get_num_threads() == threads
+
+
+@pytest.mark.parametrize("same_picture", [False, True])
+def test_two_commands_at_once_never_replace_each_others_result(monkeypatch, same_picture):
+    """Both have found the place empty, and both have a result, before either takes the lock."""
+    paint("one/a.png", "red")
+    paint("two/a.png", "red" if same_picture else "blue")
+    both_ready, write = threading.Barrier(2), sr.Picture.write
+
+    def write_together(*arguments, **keywords):
+        both_ready.wait(30)
+        return write(*arguments, **keywords)
+
+    def run(folder):
+        jobs = plan([Path(folder)], Path("out"), tag="", format=None)
+        *_, outcome = run_jobs(jobs, lambda job: upscale_task(job.source, Options("nearest")))
+        return outcome.status
+
+    monkeypatch.setattr(sr.Picture, "write", write_together)
+    with ThreadPoolExecutor(2) as pool:
+        statuses = list(pool.map(run, ["one", "two"]))
+    assert sorted(statuses) == ["kept" if same_picture else "failed", "written"]
+    assert colour("out/a.png") == colour(["one/a.png", "two/a.png"][statuses.index("written")])

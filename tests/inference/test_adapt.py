@@ -6,10 +6,10 @@ import sr
 from sr.analysis.scores import psnr
 from sr.imaging.pixels import to_tensor
 from sr.imaging.resample import resize
-from sr.inference.adapt import MOST_DAMAGE, damage
-from sr.options import Options
+from sr.inference.adapt import MOST_DAMAGE, estimate_damage
 from sr.inference.upscale import upscale_task
 from sr.models import open_model
+from sr.options import Options
 from sr.resources import examples
 
 
@@ -58,4 +58,4 @@ def test_fine_detail_is_not_taken_for_noise():
     pairs = [(low, model(low).clamp(0, 1)) for low in (detailed, noisy)]
     removed = [(low - resize(result, *low.shape[2:])).std() for low, result in pairs]
     assert removed[0] > removed[1]
-    assert damage(*pairs[0]) < MOST_DAMAGE < damage(*pairs[1])
+    assert estimate_damage(*pairs[0]) < MOST_DAMAGE < estimate_damage(*pairs[1])

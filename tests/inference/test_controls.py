@@ -9,8 +9,8 @@ from scipy.ndimage import gaussian_filter
 
 import sr
 from sr.analysis.scores import psnr
-from sr.imaging.corrections import anchored, limit_chroma
-from sr.imaging.pixels import from_cells, luma, to_cells
+from sr.imaging.corrections import anchor, limit_chroma
+from sr.imaging.pixels import from_subpixels, luma, to_subpixels
 
 
 @pytest.mark.parametrize("model", ["photo", "quick", "schn-nf", "schn-an"])
@@ -31,7 +31,7 @@ def test_the_limit_on_chroma_is_its_recipe():
     low, high = -F.max_pool2d(-chroma, 5, 1, 2), F.max_pool2d(chroma, 5, 1, 2)
     bounds = (F.interpolate(b, scale_factor=3, mode="bilinear") for b in (1.5 * low - high / 2, 1.5 * high - low / 2))
     expected = luma(result) + (result - luma(result)).clamp(*bounds)
-    torch.testing.assert_close(from_cells(limit_chroma(to_cells(result.clone(), 3), image)), expected)
+    torch.testing.assert_close(from_subpixels(limit_chroma(to_subpixels(result.clone(), 3), image)), expected)
 
 
 @pytest.mark.parametrize("model", ["photo", "quick"])
@@ -79,7 +79,9 @@ def test_nearest_makes_no_new_colour(scale):
 
 
 def test_anchoring_is_its_recipe():
-    guest, faithful = np.random.default_rng(0).uniform(-0.1, 1.1, (2, 1, 3, 40, 40)).astype(np.float32)
-    expected = guest.clip(0, 1) + gaussian_filter(faithful.clip(0, 1) - guest.clip(0, 1), (0, 0, 2, 2), truncate=3)
-    found = anchored(torch.from_numpy(guest), torch.from_numpy(faithful), 4).numpy()
+    invented, faithful = np.random.default_rng(0).uniform(-0.1, 1.1, (2, 1, 3, 40, 40)).astype(np.float32)
+    expected = invented.clip(0, 1) + gaussian_filter(
+        faithful.clip(0, 1) - invented.clip(0, 1), (0, 0, 2, 2), truncate=3
+    )
+    found = anchor(torch.from_numpy(invented), torch.from_numpy(faithful), 4).numpy()
     np.testing.assert_allclose(found[..., 6:-6, 6:-6], expected[..., 6:-6, 6:-6], atol=1e-5)

@@ -14,9 +14,9 @@ import sr
 from sr.analysis.scores import psnr
 from sr.catalogue import BASELINES, NETWORKS
 from sr.imaging.pixels import to_pixels, to_tensor
-from sr.options import Options
 from sr.inference.upscale import upscale_task
 from sr.models import Model
+from sr.options import Options
 from sr.resources import examples
 
 
@@ -73,8 +73,20 @@ def test_baselines_are_pillows(model, scale, low):
 
 def test_a_width_sets_the_scale(low):
     assert sr.upscale(low, width=101).size == (101, 81)
-    with pytest.raises(sr.PictureError, match="from that to 320"):
+    with pytest.raises(sr.PictureError, match="from that size to 320 × 256"):
         sr.upscale(low, width=321)
+
+
+@pytest.mark.parametrize(
+    ("box", "size"),
+    [
+        ({"height": 64}, (80, 64)),
+        ({"width": 200, "height": 64}, (80, 64)),
+        ({"width": 100, "height": 999}, (100, 80)),
+    ],
+)
+def test_a_height_sets_the_scale_and_with_a_width_the_result_fits_inside_both(low, box, size):
+    assert sr.upscale(low, "bicubic", **box).size == size
 
 
 def test_the_colour_under_clear_pixels_plays_no_part_and_alpha_stays_sharp():
@@ -187,6 +199,9 @@ def test_threads_that_ablate_one_model_never_see_each_others_switches(low):
     [
         *({"scale": scale} for scale in (0.5, 9, float("nan"), "4")),
         {"scale": 2, "width": 100},
+        {"scale": 2, "height": 100},
+        {"deblur": 5},
+        {"scale": 10**400},
         {"off": "9.1"},
         {"off": "1", "model": "bicubic"},
         {"fast": True, "model": "freqnet"},

@@ -8,9 +8,9 @@ from safetensors.torch import load_file, save_file
 
 import sr
 from sr.models.checkpoint import load_checkpoint, read_info, save_checkpoint
-from sr.nets.network import TrainingRange
 from sr.models.names import locate
 from sr.nets import SCHN, SCHNSettings
+from sr.nets.network import TrainingRange
 
 # Format version 1, as released. It must open in every later version.
 VERSION_1 = {
@@ -36,16 +36,16 @@ def version_1(path, **changes):
 
 
 def test_version_1_opens_whole(tmp_path):
-    net, card = load_checkpoint(version_1(tmp_path / "old.safetensors"))
+    net, info = load_checkpoint(version_1(tmp_path / "old.safetensors"))
     assert all((parameter == 1).all() for parameter in net.parameters())
-    assert (net.scale, card.trained_on, card.provenance) == (2, TrainingRange(3, 0, None, ("plain",)), {"steps": 5})
+    assert (net.scale, info.trained_on, info.provenance) == (2, TrainingRange(3, 0, None, ("plain",)), {"steps": 5})
 
 
 @pytest.mark.parametrize("name", ["photo", "freqnet", "quick"])
 def test_saving_and_loading_change_nothing(name, tmp_path):
-    net, card = load_checkpoint(locate(name, 4))
-    save_checkpoint(copy := tmp_path / "copy.safetensors", net, card.trained_on, card.provenance)
-    assert read_info(copy) == card
+    net, info = load_checkpoint(locate(name, 4))
+    save_checkpoint(copy := tmp_path / "copy.safetensors", net, info.trained_on, info.provenance)
+    assert read_info(copy) == info
     torch.testing.assert_close(load_file(copy), load_file(locate(name, 4)), atol=0, rtol=0)
 
 
@@ -56,7 +56,7 @@ def test_saving_and_loading_change_nothing(name, tmp_path):
         (lambda path: path.write_bytes(locate("photo", 4).read_bytes()[:100_000]), "truncated"),
         (lambda path: torch.save({"w": torch.ones(1)}, path), "not a safetensors file"),
         (lambda path: version_1(path, trained_on={"sigma": "wide", "resamplers": []}), "damaged"),
-        (lambda path: save_file({"w": torch.ones(1)}, path), "not an SR Lab checkpoint|not an architecture"),
+        (lambda path: save_file({"w": torch.ones(1)}, path), "not an SR Lab checkpoint"),
         (lambda path: version_1(path, version=2), "update SR Lab"),
         (lambda path: version_1(path, architecture="gan"), "damaged"),
         (lambda path: version_1(path, settings={"modules": 10**9}), "damaged"),

@@ -26,11 +26,11 @@ def gpu(monkeypatch):
         monkeypatch.setattr(devices, "_run_on", lambda device, net, image: runs.append(device) or behave(net(image)))
         return runs
 
-    for remembered in (devices._checked, devices._fault):
-        remembered.cache_clear()
+    for cached in (devices._device_or_cpu, devices._find_fault):
+        cached.cache_clear()
     yield install
-    for remembered in (devices._checked, devices._fault):
-        remembered.cache_clear()
+    for cached in (devices._device_or_cpu, devices._find_fault):
+        cached.cache_clear()
 
 
 def fail(words):
@@ -95,11 +95,23 @@ def test_nothing_pads_more_than_two_dimensions_which_mps_warns_of(low, monkeypat
     assert max(lengths) == 4
 
 
-def test_a_torch_with_none_of_the_functions_that_ask_the_cpu_runs_in_float32(monkeypatch):
-    for name in ("get_capabilities", "_is_avx512_bf16_supported"):
-        monkeypatch.delattr(torch.cpu, name, raising=False)
-    assert devices.fastest_dtype(torch.device("cpu")) == torch.float32
-
-
 def test_the_list_of_models_names_the_device(cli):
     assert "Device: CPU, in " in cli("models", "--device", "cpu")[1]
+
+
+def test_convolutions_on_cuda_are_in_full_float32_and_the_callers_setting_comes_back():
+    convolutions = torch.backends.cudnn.conv
+    assert convolutions.fp32_precision == "tf32"  # torch's default
+    cuda = torch.device("cuda")
+    with devices.using(cuda):
+        with ThreadPoolExecutor(1) as pool, devices.using(cuda):
+            assert pool.submit(lambda: convolutions.fp32_precision).result() == "ieee"
+        assert convolutions.fp32_precision == "ieee"
+    assert convolutions.fp32_precision == "tf32"
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")
+def test_a_16_bit_picture_on_the_gpu_keeps_its_depth(photo):
+    deep = photo.astype("uint16") * 257
+    on_gpu, on_cpu = (sr.upscale(deep, "quick", device=name, precision="fp32").frames[0] for name in ("cuda", "cpu"))
+    assert abs(on_gpu.astype(int) - on_cpu).max() <= 2

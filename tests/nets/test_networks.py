@@ -51,7 +51,8 @@ def test_every_schn_starts_as_bicubic(modules, maps, head, reuse):
 @pytest.mark.parametrize("maps", [1, 2, 3])
 def test_the_maps_are_those_of_the_grouped_convolution(maps):
     module, hidden = stirred(SCHModule(SCHNSettings(maps=maps, width=4), 0)), torch.randn(2, 4 * maps, 5, 6)
-    torch.testing.assert_close(module.hallucinate(hidden), 4 * torch.tanh(module.offsets(hidden) / 4))
+    grouped = F.conv2d(hidden, module.offsets.weight, module.offsets.bias, padding=1, groups=maps)
+    torch.testing.assert_close(module.offsets(hidden), grouped)
 
 
 def test_switching_an_output_off_is_zeroing_its_weights_and_leaves_no_trace():

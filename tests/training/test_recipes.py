@@ -7,8 +7,8 @@ import torch
 
 import sr
 from sr.models.checkpoint import read_info, save_checkpoint
-from sr.nets.network import TrainingRange
 from sr.nets import SCHN, SCHNSettings, architecture, build
+from sr.nets.network import TrainingRange
 from sr.resources import shipped
 from training import start
 from training.architectures import ARCHITECTURES

@@ -13,6 +13,7 @@ from gradio import processing_utils
 from gradio_client import Client, handle_file
 from gradio_client.exceptions import AppError
 from PIL import Image
+from sr.ui.upscale.settings import Wish
 
 import sr
 from sr.files import FORMATS, SPACE, Header
@@ -20,7 +21,6 @@ from sr.options import Options
 from sr.ui.guards import refuse_urls
 from sr.ui.site import Choice
 from sr.ui.store import PREFIX, Store
-from sr.ui.upscale.settings import Wish
 
 
 @pytest.fixture(scope="module")
