@@ -4,7 +4,7 @@ import numpy as np
 from matplotlib.font_manager import findfont
 from PIL import Image, ImageDraw, ImageFont
 
-from sr.resources import shipped
+from sr.resources import shipped_folder
 
 SIDE, OVERSAMPLING = 512, 4
 
@@ -36,4 +36,4 @@ def draw() -> Image.Image:
 
 
 if __name__ == "__main__":
-    draw().save(shipped("assets/examples") / "chart.png", optimize=True)
+    draw().save(shipped_folder("assets/examples") / "chart.png", optimize=True)

@@ -88,20 +88,32 @@ def raw():
 
 @pytest.fixture(scope="session")
 def lab(tmp_path_factory):
-    """Gives a function from a panel and changes of the state to its value, with no server or browser."""
-    from sr.files import LOCAL
+    """The page with no server or browser. Calling one gives a panel's value under changes of the state."""
+    from sr.inference.progress import TaskLoop
+    from sr.ui.limits import LOCAL_SERVER
     from sr.ui.page import Page
-    from sr.ui.site import Site, offers_of
+    from sr.ui.site import Site, served_models
     from sr.ui.store import Store
+    from sr.ui.upscale.strip import card_for
     from sr.ui.visitors import Visitor
 
-    def opened(models=()):
-        page = Page(Site(offers_of(models, None), LOCAL, store := Store(tmp_path_factory.mktemp("store"))))
+    class Lab:
+        def __init__(self, models=()):
+            store = Store(tmp_path_factory.mktemp("store"), LOCAL_SERVER.total_bytes)
+            self.page = Page(Site(served_models(models, None), LOCAL_SERVER, store))
+            self.visitor = Visitor(store)
 
-        def panel(name, **state):
-            return page.whole(name, page.state(panel.visitor, state))
+        def __call__(self, panel, **state):
+            loop = TaskLoop(self.page.panel_task(panel, self.page.state(self.visitor, state)))
+            self.steps = list(loop)
+            return loop.result
 
-        panel.page, panel.visitor = page, Visitor(store)
-        return panel
+        def upload(self, pixels, name):
+            """Give the visitor a picture, with a card in the Upscale tab. Return its id."""
+            path = self.visitor.store.new_folder() / name
+            sr.Picture((np.asarray(pixels),)).save(path)
+            upload = card_for(self.visitor, path.parent.name, name)
+            upload.path, upload.header = path, sr.files.read_header(path)
+            return path.parent.name
 
-    return opened
+    return Lab

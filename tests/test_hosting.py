@@ -20,8 +20,9 @@ from PIL import Image
 from safetensors.numpy import save
 
 import sr
-from benchmarks.peer import to_onnx
+from benchmarks.peer import faint_compact, to_onnx
 from sr.hosting import APP, stage_space
+from sr.nets.realesrgan import Compact
 
 
 class Hub(BaseHTTPRequestHandler):
@@ -99,10 +100,8 @@ def test_a_staged_space_is_whole(tmp_path):
     front = yaml.safe_load((tmp_path / "README.md").read_text(encoding="utf-8").split("---")[1])
     assert (front["sdk"], front["python_version"]) == ("gradio", "3.12")
     assert (tmp_path / front["app_file"]).read_text() == Path("app.py").read_text() == APP.format(models={})
-    assert [len(list(tmp_path.glob(files))) for files in ("checkpoints/*.safetensors", "assets/examples/*.png")] == [
-        7,
-        6,
-    ]
+    assert len(list(tmp_path.glob("checkpoints/*.safetensors"))) == 7
+    assert len(list(tmp_path.glob("assets/examples/*.png"))) == 6
     names = [
         {re.match(r"[\w-]+", line)[0] for line in (f / "requirements.txt").read_text().split()}
         for f in (tmp_path, Path())
@@ -112,21 +111,24 @@ def test_a_staged_space_is_whole(tmp_path):
         stage_space(tmp_path)
 
 
-def test_a_staged_space_carries_its_guests(tmp_path):
-    (tmp_path / "guests").mkdir()
-    for name in ("a.onnx", "b'.pth"):
-        (tmp_path / "guests" / name).write_bytes(b"weights")
-    stage_space(space := tmp_path / "space", [str(tmp_path / "guests")])
-    named = ast.literal_eval(re.search(r"models=(.*)\)", (space / "app.py").read_text())[1])
-    assert {name: (space / path).read_bytes() for name, path in named.items()} == {"a": b"weights", "b'": b"weights"}
-    assert "spandrel" in (space / "requirements.txt").read_text()
+def test_a_staged_space_carries_added_models(tmp_path):
+    (tmp_path / "mine").mkdir()
+    files = {"a": to_onnx(Compact(width=4, inner_convolutions=1), tmp_path / "mine/a.onnx")}
+    files["b'"] = tmp_path / "mine/b'.pth"
+    for number, weights in enumerate((Compact(width=4).state_dict(), {"other": torch.ones(1)})):
+        torch.save(weights, files["b'"])
+        stage_space(space := tmp_path / f"space{number}", [str(tmp_path / "mine"), "realesrgan"])
+        named = ast.literal_eval(re.search(r"models=(.*)\)", (space / "app.py").read_text())[1])
+        assert named.keys() == files.keys()
+        assert all((space / path).read_bytes() == files[name].read_bytes() for name, path in named.items())
+        assert ("spandrel" in (space / "requirements.txt").read_text()) == ("other" in weights)
 
 
-def test_a_guest_comes_from_the_hub(hub, tmp_path, low):
-    guest = to_onnx(torch.nn.Sequential(torch.nn.Conv2d(3, 12, 1), torch.nn.PixelShuffle(2)), tmp_path / "x2.onnx")
-    hub.repos["someone/guests"] = {"small/x2.onnx": guest.read_bytes()}
-    assert hub.run("upscale a.png -o b.png --model someone/guests/small/x2.onnx").returncode == 0
-    assert np.array_equal(Image.open(tmp_path / "b.png"), sr.upscale(low, guest))
+def test_an_external_model_comes_from_the_hub(hub, tmp_path, low):
+    external = to_onnx(faint_compact(), tmp_path / "x4.onnx")
+    hub.repos["someone/models"] = {"small/x4.onnx": external.read_bytes()}
+    assert hub.run("upscale a.png -o b.png --model someone/models/small/x4.onnx").returncode == 0
+    assert np.array_equal(Image.open(tmp_path / "b.png"), sr.upscale(low, external))
 
 
 def test_push_creates_the_space_and_uploads_what_is_staged(hub, tmp_path):

@@ -1,9 +1,10 @@
-"""The manual's examples and links, and the direction of imports."""
+"""The manual's examples and links, and the rules of the code."""
 
-import ast
 import re
 import shlex
-from graphlib import TopologicalSorter
+import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -11,17 +12,6 @@ from PIL import Image
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-LAYERS = [
-    ["imaging"],
-    ["files", "nets"],
-    ["models"],
-    ["inference"],
-    ["analysis"],
-    ["views"],
-    ["bench", "ui"],
-    ["hosting"],
-    ["cli"],
-]
 
 
 def examples(page):
@@ -54,33 +44,24 @@ def test_links_lead_somewhere(page):
             assert anchor in [heading.lower().replace(" ", "-") for heading in headings]
 
 
-def test_imports_run_one_way():
-    height = {name: index for index, names in enumerate(LAYERS) for name in names}
-    for path in ROOT.glob("sr/**/*.py"):
-        own = path.relative_to(ROOT / "sr").parts[0].removesuffix(".py")
-        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
-            if isinstance(node, ast.Import | ast.ImportFrom) and not own.startswith("__"):
-                package, layer, *_ = f"{getattr(node, 'module', node.names[0].name)}.".split(".")
-                assert package not in ("training", "benchmarks") and (package != "gradio" or own == "ui"), path
-                if package == "sr" and layer in height and layer != own:
-                    assert height[layer] < height.get(own, -1), (path, layer)
+@pytest.mark.parametrize("line", ["from sr import ui", "import os, gradio"])
+def test_import_linter_fails_on_a_wrong_import(tmp_path, line):
+    for name in ("sr", "training"):
+        shutil.copytree(ROOT / name, tmp_path / name, ignore=shutil.ignore_patterns("__pycache__"))
+    shutil.copy(ROOT / "pyproject.toml", tmp_path)
+    (tmp_path / "sr/imaging/wrong.py").write_text(line)
+    command = [Path(sys.executable).with_name("lint-imports"), "--no-cache"]
+    result = subprocess.run(command, cwd=tmp_path, capture_output=True, encoding="utf-8")
+    assert result.returncode == 1 and "sr.imaging.wrong ->" in result.stdout
 
 
-def test_no_module_of_files_imports_itself_by_way_of_others():
-    paths = {".".join(p.relative_to(ROOT).with_suffix("").parts): p for p in ROOT.glob("sr/files/**/*.py")}
-    imports = {
-        name.removesuffix(".__init__"): {
-            f"{node.module}.{alias.name}" if f"{node.module}.{alias.name}" in paths else node.module
-            for node in ast.walk(ast.parse(path.read_text(encoding="utf-8")))
-            if isinstance(node, ast.ImportFrom)
-            for alias in node.names
-        }
-        for name, path in paths.items()
-    }
-    assert "sr.files.picture" in TopologicalSorter(imports).static_order()  # which raises on a circle
-
-
-def test_only_the_networks_own_layers_ask_which_it_is():
-    asking = re.compile(r"isinstance\([^)]*\b(SCHN|FreqNet|Quick|Interpolation)")
-    paths = [*ROOT.glob("sr/**/*.py"), *ROOT.glob("training/*.py")]
+def test_code_above_the_models_asks_them_for_a_network_by_type():
+    asking = re.compile(r"\b(isinstance|cast)\([^)]*\b(SCHN|FreqNet|Quick)\b")
+    paths = [path for path in ROOT.glob("sr/**/*.py") if path.parent.name not in ("models", "nets")]
     assert [path.name for path in paths if asking.search(path.read_text(encoding="utf-8"))] == []
+
+
+def test_only_the_scripts_that_biome_lists_go_without_types():
+    (listed,) = re.findall(r"\{([a-z,]+)\}\.js", (ROOT / "biome.jsonc").read_text(encoding="utf-8"))
+    unchecked = {path.stem for path in ROOT.glob("sr/ui/widgets/*.js") if "@ts-nocheck" in path.read_text("utf-8")}
+    assert unchecked == set(listed.split(","))

@@ -11,6 +11,7 @@ import typer
 import sr
 from sr.cli import hub, own_model, pictures, research
 from sr.cli.console import complain
+from sr.cli.help import PlainHelp
 from sr.errors import PictureError, SRError
 from sr.tuning import tune_process
 
@@ -23,18 +24,22 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120},
 )
-app.command()(pictures.upscale)
-app.command()(hub.serve)
-app.command()(research.models)
-app.command()(pictures.degrade)
-app.command()(research.inspect)
-app.command()(pictures.merge)
-app.command()(research.evaluate)
-app.command()(research.figure)
-app.command(context_settings=own_model.PASS_ARGUMENTS_ON)(own_model.train)
-app.command()(own_model.export)
-app.command()(hub.space)
-app.command()(hub.publish)
+for command in (
+    pictures.upscale,
+    hub.serve,
+    research.models,
+    pictures.degrade,
+    research.inspect,
+    pictures.merge,
+    research.evaluate,
+    research.figure,
+    own_model.train,
+    own_model.export,
+    hub.space,
+    hub.publish,
+):
+    settings = own_model.PASS_ARGUMENTS_ON if command is own_model.train else None
+    app.command(cls=PlainHelp, context_settings=settings)(command)
 
 
 def _print_version(wanted: bool) -> None:

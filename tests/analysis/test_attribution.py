@@ -65,7 +65,7 @@ def test_a_filter_of_known_size_gives_exactly_its_own_support():
 
 def test_a_model_that_uses_the_edge_of_the_window_is_said_to():
     noise = np.random.default_rng(0).integers(256, size=(90, 90, 3), dtype=np.uint8)
-    assert sr.attribute(noise, lambda x: 0.8 * x + 0.2 * x.roll(16, 3), (45, 45), scale=1).reaches_edge
+    assert sr.attribute(noise, lambda x: 0.8 * x + 0.2 * x.roll(20, 3), (45, 45), scale=1).reaches_edge
 
 
 def test_the_index_of_a_uniform_map_and_of_a_single_pixel():

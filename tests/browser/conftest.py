@@ -21,7 +21,7 @@ def browser():
 
 @pytest.fixture(scope="package")
 def calls(tmp_path_factory):
-    """A file that grows by a byte with each call of the slow guest."""
+    """A file that grows by a byte with each call of the model `slow`."""
     return tmp_path_factory.mktemp("slow") / "calls"
 
 
@@ -55,6 +55,13 @@ def visit(browser, slow_server):
     for context in contexts:
         context.close()
     assert not problems
+
+
+@pytest.fixture
+def hold(calls):
+    """While this file exists, a call of the model `slow` does not return."""
+    yield (path := calls.with_name("hold"))
+    path.unlink(missing_ok=True)
 
 
 @pytest.fixture

@@ -1,4 +1,7 @@
-"""The page, with a guest that takes its time and notes each call: python slow_server.py LOG"""
+"""The page, with a model that takes its time and notes each call: python slow_server.py LOG
+
+While a file called `hold` lies beside the log, each call waits.
+"""
 
 import sys
 import time
@@ -8,13 +11,16 @@ import torch.nn.functional as F
 
 
 def slow(image):
-    return F.interpolate(image, scale_factor=4, mode="bilinear") * 0.95
+    return F.interpolate(image, scale_factor=4, mode="bilinear") * 0.98
 
 
 def slow_and_noted(image):
-    with Path(sys.argv[1]).open("a") as log:
-        log.write(".")
-    time.sleep(0.12)
+    log = Path(sys.argv[1])
+    with log.open("a") as file:
+        file.write(".")
+    time.sleep(0.05)
+    while log.with_name("hold").exists():
+        time.sleep(0.01)
     return slow(image)
 
 

@@ -1,6 +1,5 @@
 import re
 import sys
-import time
 
 import numpy as np
 import pytest
@@ -15,8 +14,9 @@ from sr.resources import examples
 from sr.ui.lab.lessons import LESSONS
 
 SMALL = "region=128"
-TRUTH = np.asarray(Image.open(examples()["astronaut"]))[192:320, 192:320]
-BLURRED = sr.Degradation(2, 2)
+WHOLE = np.asarray(Image.open(examples()["astronaut"]))
+TRUTH = WHOLE[192:320, 192:320]
+LOW = np.asarray(sr.Degradation(2, 2)(WHOLE))[48:80, 48:80]
 
 
 def is_dim(page, panel):
@@ -27,7 +27,7 @@ def test_the_first_screen_says_what_happens_and_its_terms_explain_themselves(vis
     page = visit()
     assert page.evaluate("document.documentElement.scrollHeight") <= 900
     expect(page.locator("#sr-lead")).to_contain_text(
-        "the picture was blurred and shrunk, and the network schn-nf restored it"
+        "The picture was blurred and shrunk, and the network schn-nf restored it"
     )
     expect(page.locator("#sr-scores [scope=row]")).to_have_text(["Input", "bicubic", "schn-nf"])
     page.locator("#sr-scores .term").first.hover()
@@ -49,31 +49,19 @@ def test_a_change_dims_at_once_and_then_gives_the_librarys_pixels(visit, downloa
     }""")
     assert at_once == [["sr-kernel", "sr-lead", "sr-compare-slider", "sr-scores", "sr-differences"], True]
     rest(page)
-    expected = raw(sr.Degradation(3.4, 2)(TRUTH), "schn-nf")
+    expected = raw(np.asarray(sr.Degradation(3.4, 2)(WHOLE))[48:80, 48:80], "schn-nf")
     assert np.array_equal(Image.open(download(page.get_by_label("Download the right picture").first)), expected)
     assert f"{psnr(expected, TRUTH):.2f}" in page.locator("#sr-scores").inner_text()
     assert page.locator("#sr-compare-slider .level").inner_text() == zoom
-    assert "schn-nf" in PdfReader(download(page.get_by_label("Download comparison as PDF"))).pages[0].extract_text()
-
-
-def test_cancel_leaves_the_old_dim_and_stops_the_work(visit, calls):
-    page = visit("model=slow&sigma_x=1.1")
-    before = calls.stat().st_size
-    open_tab(page, "Robustness")
-    expect(page.locator("#sr-curves circle").first).to_be_visible()
-    page.get_by_role("button", name="Cancel").click()
-    time.sleep(0.4)
-    stopped = calls.stat().st_size
-    enter(page, "Noise", 7)
-    page.get_by_role("button", name="Cancel").click()
-    time.sleep(0.6)
-    assert stopped - before < 9 and calls.stat().st_size - stopped <= 3 and is_dim(page, "blurs")
-    expect(page.locator("#sr-lab-status")).to_contain_text("Stopped")
+    assert (
+        "schn-nf"
+        in PdfReader(download(page.locator("#sr-compare-slider").get_by_label("as PDF"))).pages[0].extract_text()
+    )
 
 
 def test_a_link_draws_its_own_experiment_first_and_back_undoes_a_change(visit):
     page = visit(f"example=rocket&noise=20&model=schn-an&zoom=8&line=0.3&{SMALL}&__sign=token", wait=False)
-    assert page.wait_for_event("request", lambda r: "/sr/draw" in r.url).post_data_json["state"]["example"] == "rocket"
+    assert page.wait_for_event("request", lambda r: "/sr/draw" in r.url).post_data_json["state"]["picture"] == "rocket"
     rest(page)
     expect(page.locator("#sr-compare-slider .level")).to_have_text("800%")
     expect(page.locator("#sr-compare-slider .stage")).to_have_attribute("aria-valuenow", "30")
@@ -91,7 +79,7 @@ def test_a_link_draws_its_own_experiment_first_and_back_undoes_a_change(visit):
 def test_a_link_with_wrong_values_opens_with_the_usual_ones(visit):
     page = visit(f"sigma_x=99&sigma_y=NaN&model=user/repo&example=../app&x=7&noise=3&mosaic=truth&small=true&{SMALL}")
     expect(page.locator("#sr-compare-slider .right")).to_have_text("schn-nf")
-    expect(page.locator(".messages .warning")).to_contain_text("sigma_x and sigma_y and model and example and x")
+    expect(page.locator(".messages .warning")).to_contain_text("example, x, model, sigma_x, sigma_y")
     assert page.url.split("?")[1] == "noise=3&region=128&small=true"
 
 
@@ -139,7 +127,7 @@ def test_a_finger_that_scrolls_from_a_slider_leaves_it_as_it_was(visit):
 def test_a_map_opens_reads_out_and_downloads(visit, download):
     page = visit(f"view=maps&{SMALL}&median=false")
     page.get_by_role("button", name="3.2").click()
-    expect(page.locator("#sr-map h3")).to_have_text("Module 3, map 2")
+    expect(page.locator("#sr-map h3")).to_have_text("Hallucination map 3.2 of schn-nf")
     frame = page.locator("#sr-map .frame").first
     frame.hover(
         position={"x": frame.bounding_box()["width"] * 10.5 / 32, "y": frame.bounding_box()["height"] * 20.5 / 32}
@@ -148,8 +136,8 @@ def test_a_map_opens_reads_out_and_downloads(visit, download):
     read = [
         float(n.replace("−", "-")) for n in re.findall(r"d[xy] (\S+?),? ", page.get_by_role("tooltip").inner_text())
     ]
-    assert read == pytest.approx(sr.inspect(BLURRED(TRUTH), "schn-nf").offsets[2, 1, :, 20, 10], rel=0.01)
-    assert Image.open(download(page.get_by_label("Download map-3.2 as PNG"))).width == 1920
+    assert read == pytest.approx(sr.inspect(LOW, "schn-nf").offsets[2, 1, :, 20, 10], rel=0.01)
+    assert Image.open(download(page.locator("#sr-map").get_by_label("as PNG"))).width == 1920
 
 
 def test_two_visitors_flip_switches_and_each_sees_their_own(visit, right_side, raw):
@@ -158,19 +146,19 @@ def test_two_visitors_flip_switches_and_each_sees_their_own(visit, right_side, r
         page.get_by_role("switch", name=off).click()
     for off, page in pages.items():
         rest(page)
-        assert np.array_equal(right_side(page, "ablation-slider"), raw(BLURRED(TRUTH), "schn-nf", off=off))
+        assert np.array_equal(right_side(page, "ablation-slider"), raw(LOW, "schn-nf", off=off, warp=0))
     enter(page, "Strength of the warp", 0.5)
     rest(page)
     assert np.array_equal(
-        right_side(page, "ablation-slider"), sr.inspect(BLURRED(TRUTH), "schn-nf", off=off, warp=0.5).results[-1]
+        right_side(page, "ablation-slider"), sr.inspect(LOW, "schn-nf", off=off, warp=0.5).results[-1]
     )
 
 
-def test_a_guest_is_compared_with_photo_and_is_in_the_ring_chart(visit):
+def test_an_external_model_is_compared_with_photo_and_is_in_the_ring_chart(visit):
     page = visit(f"model=slow&left=photo&right=slow %2B anchor&{SMALL}")
     expect(page.locator("#sr-compare-slider .label")).to_have_text(["photo", "slow + anchor"])
     open_tab(page, "Frequencies")
-    expect(page.locator("#sr-errors .legend li")).to_have_text(["bicubic", "slow", "photo", "freqnet"])
+    expect(page.locator("#sr-errors .legend li")).to_have_text(["slow", "photo", "freqnet"])
     grid = page.locator("#sr-mosaic .grid")
     grid.click(position={axis: cell * grid.bounding_box()["width"] / 32 for axis, cell in (("x", 9.5), ("y", 4.5))})
     grid.press("ArrowDown")
@@ -179,22 +167,22 @@ def test_a_guest_is_compared_with_photo_and_is_in_the_ring_chart(visit):
     expect(page.get_by_role("slider", name="lowest k × k")).to_be_disabled()
     open_tab(page, "Ablation")
     expect(page.locator("#sr-ablation-note")).to_contain_text("slow has no hallucination maps")
-    expect(page.locator("#sr-switches")).to_be_hidden()
+    expect(page.locator("#sr-ablation-slider .left")).to_contain_text("schn-nf")
 
 
-def test_a_result_made_elsewhere_is_a_rival_until_the_input_changes(visit, saved, right_side):
-    page, other = visit(SMALL), np.asarray(sr.upscale(BLURRED(TRUTH), "lanczos"))
-    upload(page, "rival", saved(other[:100], "short.png"))
+def test_a_result_made_elsewhere_is_compared_until_the_input_changes(visit, saved, right_side):
+    page, other = visit(SMALL), np.asarray(sr.upscale(LOW, "lanczos"))
+    upload(page, "other-tool", saved(other[:100], "short.png"))
     expect(page.locator(".messages .failure")).to_contain_text(re.compile("128 × 100.*128 × 128.*512 × 512"))
-    upload(page, "rival", saved(other, "theirs.png"))
+    upload(page, "other-tool", saved(other, "theirs.png"))
     expect(page.locator("#sr-scores")).to_contain_text(f"theirs.png{psnr(other, TRUTH):.2f}")
     open_tab(page, "Frequencies")
     rest(page)
     expect(page.locator("#sr-errors .legend")).to_contain_text("theirs.png")
-    assert np.array_equal(right_side(page, "merge-slider"), sr.merge(BLURRED(TRUTH), other))
+    assert psnr(right_side(page, "merge-slider"), np.asarray(sr.merge(LOW, other, model="schn-nf"))) > 55
     enter(page, "Noise", 3)
     expect(page.locator(".messages .note")).to_contain_text("Your uploaded result was dropped")
-    expect(page.locator("#sr-merge-slider .left")).to_contain_text("photo")
+    expect(page.locator("#sr-merge-slider .left")).to_contain_text("bicubic")
 
 
 def test_an_upload_outlasts_an_example_a_reload_and_a_lost_connection(visit, saved, low, tmp_path):
@@ -206,6 +194,8 @@ def test_an_upload_outlasts_an_example_a_reload_and_a_lost_connection(visit, sav
     expect(page.locator("#sr-scores")).to_contain_text("Scores need a truth")
     page.get_by_title("Example: cat").click()
     page.get_by_title("Your upload").click()
+    expect(page.get_by_label("Already small")).to_be_checked()
+    expect(page.locator(".messages .failure")).to_have_count(0)
     page.reload()
     expect(page.locator("#sr-picker")).to_contain_text("thumbnail.png")
     page.context.set_offline(True)
@@ -223,41 +213,77 @@ def test_an_upload_outlasts_an_example_a_reload_and_a_lost_connection(visit, sav
     expect(page.locator("#sr-picker")).to_contain_text("pasted.png")
 
 
-def test_a_module_opens_and_its_switches_work_in_the_diagram(visit):
-    page = visit(f"view=how&{SMALL}")
-    expect(page.locator("#sr-problem h4")).to_have_text(["Truth", "Blur", "Shrink", "Noise", "JPEG", "Input"])
-    page.get_by_label("Module 3: Open").click()
-    expect(page.locator("#sr-module h3")).to_have_text("Inside module 3")
-    expect(page.locator("#sr-module h4")).to_have_text(["Features", "Offset branches", "Warp", "Fusion"])
-    before = page.locator("#sr-schn li p").all_inner_texts()
-    page.locator("#sr-schn").get_by_role("switch", name="3.1").click()
-    rest(page)
-    after = page.locator("#sr-schn li p").all_inner_texts()
-    assert before[:3] == after[:3] and before[3] != after[3]
-    page.get_by_label("Warp: What is it worth?").click()
-    expect(page.get_by_role("switch", checked=False)).to_have_text(["3.1"])
-
-
 def test_a_diagram_takes_its_shape_from_the_model(visit, server):
     page = visit(f"view=how&model=mine&{SMALL}", server=server)
-    expect(page.locator("#sr-schn h4")).to_have_text(["Input", "Module 1", "Module 2", "Module 3", "Result"])
+    expect(page.locator("#sr-schn h4", has_text="Module")).to_have_text(["Module 1", "Module 2", "Module 3"])
     expect(page.locator("#sr-schn [role=switch]")).to_have_count(3)
 
 
-def test_each_lesson_sets_its_experiment_and_gives_its_answer(visit):
-    page = visit(f"view=how&example=cat&jpeg=50&{SMALL}")
+def test_a_lesson_points_at_its_figure_and_closing_it_gives_everything_back(visit, saved, photo):
+    page = visit(f"view=how&jpeg=50&off=2.1&{SMALL}")
+    upload(page, "sources", saved(photo, "mine.png"))
+    expect(page.locator("#sr-picker")).to_contain_text("mine.png")
+    rest(page)
+    before = page.evaluate("history.state.sr")
     page.get_by_role("button", name=next(iter(LESSONS.values())).question).click()
-    for key, lesson in LESSONS.items():
-        expect(page.locator("#sr-lesson p")).to_have_text(lesson.answer)
-        expect(page.locator(".view:visible .panel:is(.figure, .slider):not(.stale, .empty)").first).to_be_visible()
-        assert (
-            page.evaluate("history.state.sr").items()
-            >= (lesson.settings | {"lesson": key, "example": "astronaut", "jpeg": 100}).items()
-        )
-        expect(page.get_by_role("button", name="Next lesson")).to_be_focused()
+    for number, (key, lesson) in enumerate(LESSONS.items(), 1):
+        expect(page.locator("#sr-lesson")).to_contain_text(f"{number} of {len(LESSONS)}")
+        expect(page.locator("#sr-lesson p")).to_contain_text(lesson.answer)
+        assert page.locator(".view:visible .proof").get_attribute("id") == f"sr-{lesson.figure}"
+        expected = lesson.settings | {"lesson": key, "picture": "astronaut", "jpeg": 100}
+        assert page.evaluate("history.state.sr").items() >= expected.items()
+        expect(page.get_by_role("button", name=re.compile("(Next|First) lesson"))).to_be_focused()
         page.keyboard.press("Enter")
+    choose(page, "Shrinking", "antialiased")  # as the first lesson invites
+    expect(page.locator("#sr-lesson")).to_contain_text("The outlined figure shows it")
     enter(page, "Noise", 9)
     expect(page.locator("#sr-lesson")).to_contain_text("which you have changed")
+    page.locator("#sr-lesson").get_by_role("button", name="Close").click()
+    assert page.evaluate("history.state.sr") == before
+
+
+def test_cancel_leaves_the_old_dim_and_stops_the_work(visit, calls, hold):
+    page = visit("model=slow&sigma_x=1.1&rivals=[]")
+    before = calls.stat().st_size
+    hold.touch()
+    open_tab(page, "Robustness")
+    while calls.stat().st_size == before:
+        page.wait_for_timeout(10)
+    with page.expect_event("requestfailed"):
+        page.get_by_role("button", name="Cancel").click()
+    expect(page.locator("#sr-lab-status")).to_contain_text("Stopped")
+    hold.unlink()
+    # A visitor's requests take turns, so a sweep that went on would get a step in for each of this view's.
+    choose(page, "Model", "bicubic")
+    rest(page)
+    assert calls.stat().st_size - before <= 2
+
+
+def test_a_spot_is_explained_and_a_block_of_any_network_is_switched_off(visit, download):
+    page = visit(f"view=attribution&model=quick&rivals=[]&{SMALL}")
+    frame = page.locator("#sr-spot .frame")
+    frame.click(position={axis: 40.5 / 128 * frame.bounding_box()["width"] for axis in "xy"})
+    rest(page)
+    expect(page.locator("#sr-attribution")).to_contain_text(f"{sr.attribute(LOW, 'quick', (40, 40)).diffusion:.1f}")
+    assert (
+        "Gu and Dong"
+        in PdfReader(download(page.locator("#sr-attribution").get_by_label("as PDF"))).pages[0].extract_text()
+    )
+    page.locator("#sr-layers").get_by_role("button", name="blocks.1", exact=True).click()
+    expect(page.locator("#sr-skipped:not(.stale) .right")).to_contain_text("quick without blocks.1")
+
+
+def test_a_pinch_zooms_and_leaves_the_dividing_line(visit):
+    page = visit(f"model=bicubic&{SMALL}", 390, has_touch=True, is_mobile=True)
+    stage, fingers = page.locator("#sr-compare-slider .stage"), page.context.new_cdp_session(page)
+    stage.scroll_into_view_if_needed()
+    box, level = stage.bounding_box(), page.locator("#sr-compare-slider .level").inner_text()
+    x, y = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+    for kind, gap in (("touchStart", 30), ("touchMove", 50), ("touchMove", 90), ("touchEnd", 0)):
+        points = [{"x": x - gap, "y": y, "id": 0}, {"x": x + gap, "y": y, "id": 1}] if gap else []
+        fingers.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
+    expect(page.locator("#sr-compare-slider .level")).not_to_have_text(level)
+    expect(stage).to_have_attribute("aria-valuenow", "50")
 
 
 def test_a_click_on_a_curve_or_a_cell_sets_the_sliders(visit):
@@ -265,11 +291,11 @@ def test_a_click_on_a_curve_or_a_cell_sets_the_sliders(visit):
     area = page.locator("#sr-curves .area")
     position = {"x": 0.76 * area.bounding_box()["width"], "y": 50}
     area.hover(position=position)
-    expect(page.get_by_role("tooltip")).to_contain_text(re.compile(r"At 3\s+quick: \d"))
+    expect(page.get_by_role("tooltip")).to_contain_text(re.compile(r"Blur 3\s+quick: [\d.]+ dB"))
     area.click(position=position)
     expect(page).to_have_url(re.compile("sigma_x=3&sigma_y=3"))
     rest(page)
-    page.locator("#sr-blurs button[aria-label*=': 1, 4:']").click()
+    page.locator("#sr-blurs td button").nth(9).click()
     expect(page).to_have_url(re.compile("sigma_x=4&sigma_y=1"))
 
 

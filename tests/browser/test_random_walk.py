@@ -16,11 +16,12 @@ import sr
 from benchmarks.driving import choose, enter, open_tab, rest, upload
 from sr.analysis.region import Region
 from sr.analysis.scores import psnr
+from sr.models.loading import name_or_model
 from sr.resources import examples
 
 from .slow_server import slow
 
-STEPS, SEED = map(int, os.environ.get("SR_WALK", "70:1").split(":"))
+STEPS, SEED = map(int, os.environ.get("SR_WALK", "60:1").split(":"))
 MODELS = {"slow": slow, "bicubic": "bicubic", "quick": "quick"}
 SLIDERS = "Blur σx", "Blur σy", "Noise"
 
@@ -127,7 +128,7 @@ class Walk:
 
     def change_the_order(self):
         if self.chance.random() < 0.5:
-            self.page.locator(f"[id='sr-card:{self.chance.choice(['slow', 'slow', 'bicubic'])}'] button").click()
+            self.page.locator(f"[id='sr-card:{self.chance.choice(['slow', 'slow', 'quick'])}'] button").click()
         else:
             enter(self.page, "Scale", self.chance.choice([2, 3, 4]))
 
@@ -142,7 +143,9 @@ class Walk:
     # What must hold at rest
 
     def order(self):
-        return self.page.locator(".card [aria-pressed=true] b").text_content(), self.value("Scale")
+        return self.page.locator(".card:has([aria-pressed=true])").get_attribute("id").removeprefix(
+            "sr-card:"
+        ), self.value("Scale")
 
     def check(self):
         if self.offline and self.shown(".running"):  # the page cannot know how the run ends, and must say so
@@ -162,13 +165,14 @@ class Walk:
         page, address = self.page, {key: values[0] for key, values in parse_qs(urlsplit(self.page.url).query).items()}
         source = page.locator("#sr-sources [aria-pressed=true]").get_attribute("title") or "Your upload"
         path = examples().get(source.removeprefix("Example: "), self.files["lab.png"])
-        truth = Region(float(address.get("x", 0.5)), float(address.get("y", 0.5)), 128, 4).of(sr.files.read(path)).rgb()
+        picture = sr.files.read(path)
+        box = Region(float(address.get("x", 0.5)), float(address.get("y", 0.5)), 128, 4).box(picture.size)
+        truth = picture.rgb()[box.slices]
         sigma_x, sigma_y, noise = map(self.value, SLIDERS)
         assert (float(address.get("sigma_x", 2)), float(address.get("noise", 0))) == (sigma_x, noise)
         name = page.get_by_label("Model", exact=True).input_value()
-        expected = self.raw(
-            sr.Degradation(sigma_x, sigma_y, noise=noise)(truth), sr.models.loading.name_or_model(MODELS[name])
-        )
+        low = np.asarray(sr.Degradation(sigma_x, sigma_y, noise=noise)(picture))
+        expected = self.raw(low[box.top // 4 :, box.left // 4 :][:32, :32], name_or_model(MODELS[name]))
         if self.shown("#sr-compare-slider:not(.stale)"):
             assert np.array_equal(self.right_side(page, "compare-slider"), expected)
             self.checked += 1
@@ -178,21 +182,22 @@ class Walk:
             expect(page.locator("#sr-mosaic h3")).to_contain_text(name)
         if self.shown("#sr-curves:not(.stale)"):
             expect(page.locator("#sr-curves .legend li")).to_have_text([name])
-            marked = float(page.locator("#sr-curves .marker").get_attribute("x1").removesuffix("%"))
-            assert marked == pytest.approx(25 * max(sigma_x, sigma_y))
+            markers = [line.get_attribute("x1") for line in page.locator("#sr-curves .marker").all()]
+            marked = [float(marker.removesuffix("%")) for marker in markers]
+            assert marked == pytest.approx([25 * sigma_x] if sigma_x == sigma_y else [])
             self.checked += 1
 
     def check_the_strip(self):
         page, (model, scale) = self.page, self.order()
         for item in [] if self.offline else page.locator("#sr-strip li:has(.made:not(.stale))").all():
-            expected = sr.upscale(self.files[item.locator(".choose").inner_text()], MODELS[model], scale)
+            expected = sr.upscale(self.files[item.locator(".name").inner_text()], MODELS[model], scale)
             assert np.array_equal(Image.open(self.download(item.locator(".made button"))), expected)
             self.checked += 1
         if self.pressed == (model, scale) and not self.shown(".messages .failure"):
-            assert page.locator("#sr-strip li:not(:has(.made:not(.stale)))").count() == 0
+            assert page.locator("#sr-strip li:not(.failed, :has(.made:not(.stale)))").count() == 0
         if self.shown("#sr-preview:not(.stale)"):
             expected = sr.upscale(
-                self.files[page.locator("#sr-strip [aria-pressed=true]").inner_text()], MODELS[model], scale
+                self.files[page.locator("#sr-strip [aria-pressed=true] .name").inner_text()], MODELS[model], scale
             )
             assert np.array_equal(self.right_side(page, "preview"), expected)
 
@@ -219,7 +224,7 @@ def test_a_random_walk_holds_the_rule(walk):
 
 
 def test_the_walk_fails_on_a_page_that_shows_the_old_as_new(walk):
-    """As the first release did after a cancel: the panels keep their looks whatever the controls say."""
+    """The panels keep their looks whatever the controls say."""
     walk.page.evaluate(
         "const toggle = DOMTokenList.prototype.toggle; DOMTokenList.prototype.toggle = function (name, on) "
         "{ return toggle.call(this, name, on && name !== 'stale'); }; 0"

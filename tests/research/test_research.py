@@ -96,4 +96,4 @@ def test_lpips_is_one_more_column_of_which_the_lowest_is_best(tmp_path, photo):
 def test_the_lab_shows_lpips_and_plots_it_against_psnr(lab):
     panel = lab()
     assert "LPIPS (VGG)" in panel("scores", lpips=True, region=128)["headings"]
-    assert [line.name for line in panel("trade", region=128).parts[0].lines] == ["schn-nf", "photo", "freqnet"]
+    assert [line.name for line in panel("trade-lpips", region=128).parts[0].lines] == ["schn-nf", "photo", "freqnet"]

@@ -10,62 +10,59 @@ import pytest
 import torch
 
 import sr
-from sr.files import read, read_header
+from sr.files import read
 from sr.ui import gpu
-from sr.ui.upscale import orders
-from sr.ui.visitors import Upload
+from sr.ui.upscale import runs, strip
 
 
 @pytest.fixture
 def space(lab, monkeypatch, photo):
     """The page, with three files in its strip. Its `bookings` are of the GPU, which stops after `files` of them."""
-    for module in ("gpu", "site"):
+    for module in ("gpu", "site", "upscale.request"):
         monkeypatch.setattr(f"sr.ui.{module}.ZERO_GPU", True)
     monkeypatch.setattr(torch, "set_num_threads", lambda count: None)
     panel = lab()
-    panel.bookings, panel.files = [], 99
+    panel.bookings, panel.files, panel.error = [], 99, gr.Error
 
     def remote(seconds, *arguments):
         panel.bookings.append(seconds)
         done = 0
-        for event in gpu.booked(seconds, *pickle.loads(pickle.dumps(arguments))) if panel.files else ():
+        for event in gpu.in_gpu_process(seconds, *pickle.loads(pickle.dumps(arguments))) if panel.files else ():
             yield pickle.loads(pickle.dumps(event))
             if (done := done + hasattr(event, "status")) == panel.files:
                 break
         if done == panel.files:
-            raise gr.Error("You have exceeded your GPU quota")
+            raise panel.error("You have exceeded your GPU quota")
 
-    monkeypatch.setattr(gpu, "remote", remote)
+    monkeypatch.setattr(gpu, "on_booked_gpu", remote)
     for number in range(3):
-        sr.Picture((photo[number:40, :40],)).save(path := panel.visitor.store.new_folder() / f"{number}.png")
-        panel.visitor.uploads[path.stem] = Upload(path, read_header(path))
-    panel.visitor.strip, panel.visitor.seen = list(panel.visitor.uploads), time.monotonic()
+        panel.upload(photo[number:40, :40], f"{number}.png")
     return panel
 
 
 def press_upscale(space, **state):
-    space.visitor.context = copy_context()
-    space.visitor.has_context.set()
-    orders.start(space.page.state(space.visitor, {"up_model": "quick", **state}))
-    while (visit := orders.described(space.visitor))["run"]:
+    runs.start(space.page.state(space.visitor, {"upscale_model": "quick", **state}))
+    while (visit := strip.describe(space.visitor))["run"]:
+        if visit["run"]["wantsContext"] and space.visitor.contexts.empty():
+            space.visitor.contexts.put(copy_context())  # as the page does
         time.sleep(0.01)
     return visit
 
 
 def test_a_whole_visit_books_the_gpu_once_and_only_for_its_long_batch(space, monkeypatch):
-    for name in space.page.panels.keys() - {"paper", "trade"}:
-        space(name, region=128, file="0", files=["0", "1"])
-    press_upscale(space, up_scale=2)
+    for name in ("scores", "maps", "preview", "forecast", "card:photo"):
+        space(name, region=128, file=space.visitor.strip[0], files=space.visitor.strip)
+    press_upscale(space, upscale_scale=2)
     assert space.bookings == []
-    monkeypatch.setattr("sr.ui.upscale.settings._pace", lambda options, period: 10.0)
+    monkeypatch.setattr("sr.ui.upscale.request.seconds_per_pixel", lambda options, period: 10.0)
     assert press_upscale(space)["report"]["text"].startswith("3 of 3 done")
-    assert space.bookings == [gpu.LONGEST_BOOKING] and gpu.LONGEST_BOOKING <= 60
+    assert space.bookings == [gpu.LONGEST_BOOKING] and 1.5 * gpu.LONGEST_BOOKING <= 120 / 3
 
 
-@pytest.mark.parametrize("files", [0, 1])
-def test_when_the_quota_is_spent_the_work_goes_on_on_the_cpu_with_a_note(space, monkeypatch, files):
-    monkeypatch.setattr("sr.ui.upscale.settings._pace", lambda options, period: 10.0)
-    space.files = files
+@pytest.mark.parametrize(("files", "error"), [(0, gr.Error), (1, gr.Error), (1, RuntimeError)])
+def test_when_the_quota_is_spent_the_work_goes_on_on_the_cpu_with_a_note(space, monkeypatch, files, error):
+    monkeypatch.setattr("sr.ui.upscale.request.seconds_per_pixel", lambda options, period: 10.0)
+    space.files, space.error = files, error
     report = press_upscale(space)["report"]["text"]
     assert report.startswith("3 of 3 done") and gpu.NO_GPU in report
     for upload in space.visitor.uploads.values():
@@ -73,5 +70,5 @@ def test_when_the_quota_is_spent_the_work_goes_on_on_the_cpu_with_a_note(space, 
 
 
 def test_a_run_that_nobody_waits_for_stops(space):
-    space.visitor.seen -= orders.ABANDONED_AFTER + 1
-    assert press_upscale(space)["report"]["text"].startswith("Cancelled: 0 of 3 done")
+    space.visitor.last_seen -= runs.ABANDONED_AFTER + 1
+    assert press_upscale(space)["report"]["text"].startswith("Stopped, because this tab was not heard from")

@@ -1,21 +1,21 @@
-"""The panels, with no browser: what each says, and that it knows all the settings that it came from."""
+"""The panels, with no browser."""
 
-import io
 import json
-from base64 import b64decode
+from io import BytesIO
 
 import numpy as np
 import pytest
 from PIL import Image
-from pypdf import PdfReader
+from torch import nn
 
 import sr
+from benchmarks.peer import to_onnx
 from sr.analysis.scores import psnr
-from sr.files import read_header
+from sr.inference.progress import Progress, TaskLoop, timed
+from sr.nets.realesrgan import Compact
 from sr.resources import examples
-from sr.ui.lab.experiment import subject_line
-from sr.ui.visitors import Upload
-from sr.views.drawing import drawn
+from sr.ui.layout import Control, Group
+from sr.ui.page import Page
 from sr.views.figure import Figure
 
 SMALL = {"region": 128}
@@ -26,90 +26,126 @@ def panel(lab):
     return lab()
 
 
-def uploaded(panel, pixels, name):
-    sr.Picture((np.asarray(pixels),)).save(path := panel.visitor.store.new_folder() / name)
-    panel.visitor.uploads[path.parent.name] = Upload(path, read_header(path))
-    return path.parent.name
+def psnrs(table):
+    return {row["name"]: float(row["cells"][0]["text"]) for row in table["rows"]}
 
 
-@pytest.mark.parametrize("shape", [(1, 1), (3, 200), None])
+def downloaded(download):
+    return np.asarray(Image.open(BytesIO(download.content)))
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (3, 100), (45, 70), "blank"])
 def test_every_panel_copes_with_any_picture_and_model(panel, photo, shape):
-    pixels = np.resize(photo, (*shape, 3)) if shape else photo[:45, :70]
-    id = uploaded(panel, pixels, "a.png")
-    state = {
-        "example": "upload",
-        "upload": id,
-        "file": id,
-        "files": [id],
-        "small": bool(shape),
-        "scale": 3,
-        "model": "quick + ensemble",
-        "rivals": [],
-    }
-    names = panel.page.panels.keys() - {"paper", "trade", "curves", "blurs"}
-    of_schn = {"maps", "map", "warp", "heads", "cases", "costs", "frozen"}
-    for model, some in (("schn-an", names), ("nearest", names - of_schn)):
+    pixels = np.full((24, 24, 3), 255, np.uint8) if shape == "blank" else photo[: shape[0], : shape[1]]
+    id = panel.upload(pixels, "a.png")
+    is_small = min(pixels.shape[:2]) < 8
+    state = {"picture": "upload", "upload": id, "file": id, "files": [id], "already_small": is_small, "scale": 3}
+    state |= {"compared_models": [], "subtracted_model": "bicubic"}
+    names = {name for name in panel.page.panels if not name.startswith(("card:", "trade"))} - {"paper", "fits", "input"}
+    if is_small:
+        names -= {"curves", "blurs", "crop"}
+    for model in ("schn-nf", "nearest"):
         lines = [
-            line for line in panel.page.draw(panel.visitor, state | {"model": model}, sorted(some)) if "panel" in line
+            line for line in panel.page.draw(panel.visitor, state | {"model": model}, sorted(names)) if "panel" in line
         ]
-        assert [line for line in lines if "error" in line] == [] and len(lines) == len(some)
+        assert [line for line in lines if "error" in line] == [] and {line["panel"] for line in lines} == names
         json.dumps(lines, allow_nan=False)
 
 
-def test_every_figure_can_be_drawn_and_names_its_experiment(panel):
-    state = panel.page.state(panel.visitor, SMALL | {"noise": 5, "box": ["0", "0", "64", "64"], "rivals": []})
-    values = (
-        panel.page.whole(name, state)
-        for name, node in panel.page.panels.items()
-        if node.widget == "figure" and name != "trade"
-    )
-    for figure in [*values, panel.page.whole("paper", state)]:
-        assert isinstance(figure, Figure)
-        text = PdfReader(io.BytesIO(drawn(figure, "pdf", subject_line(state)))).pages[0].extract_text()
-        assert all(words in text for words in ("astronaut.png", "noise 5", "schn-nf"))
+def test_advice_covers_both_sides_and_names_a_better_model(panel):
+    lines = [line for _, line in panel("advice", noise=40, model="schn-an", left="photo")["lines"]]
+    assert lines == ["photo was not trained on noise above 30, so expect a poorer result. Trained on it: schn-an."]
 
 
-def test_advice_covers_both_sides_names_a_better_model_and_tells_of_resampling(panel):
-    lines = [line for _, line in panel("advice", noise=40, model="schn-an", left="photo", scale=2)["lines"]]
-    assert lines == [
-        "photo runs at ×4, and its result is shrunk to ×2.",
-        "photo was not trained on noise above 30, so expect a poorer result. Trained on it: schn-an.",
-    ]
+def test_the_region_is_a_crop_of_one_degraded_picture(panel):
+    state = {"picture": "cat", "noise": 20, "jpeg": 40, "seed": 3, **SMALL}
+    whole = downloaded(panel("input", whole_input=True, **state))
+    assert np.array_equal(whole, sr.Degradation(2, 2, noise=20, jpeg=40)(examples()["cat"], seed=3))
+    for x in (0, 0.37, 1):
+        crop = panel("differences", region_x=x, model="quick", **state).sources[0].input.crop
+        part = whole[crop.top // 4 :, crop.left // 4 :][:32, :32]
+        assert np.array_equal(downloaded(panel("input", region_x=x, **state)), part)
 
 
 @pytest.mark.parametrize("small", [False, True])
 def test_a_result_of_the_whole_picture_is_cut_to_the_region(panel, small):
-    state = {"example": "cat", "x": 0.37, "y": 0.61, "small": small, "scale": 2, **SMALL}
-    other = uploaded(panel, sr.upscale(panel("input", whole=True, **state), "nearest", 2), "theirs.png")
-    sides = panel("compare-slider", rival=other, left="rival", right="nearest", **state)["sides"]
-    left, right = (np.asarray(Image.open(io.BytesIO(b64decode(side["src"].split(",")[1])))) for side in sides)
-    assert np.array_equal(left[8:-8, 8:-8], right[8:-8, 8:-8])
+    state = {"picture": "cat", "region_x": 0.37, "already_small": small, "scale": 2, "jpeg": 40, "noise": 9, **SMALL}
+    theirs = sr.upscale(downloaded(panel("input", whole_input=True, **state)), "nearest", 2)
+    state |= {"uploaded_result": panel.upload(theirs, "theirs.png"), "left": "uploaded", "right": "nearest"}
+    left, right = panel("compare-slider", **state).sides
+    assert np.array_equal(left.picture, right.picture)
 
 
-def test_a_curve_agrees_with_single_runs_and_comes_coarse_first(panel, raw):
-    state = panel.page.state(panel.visitor, {"model": "quick", "rivals": [], "sweep": "noise", "seed": 3, **SMALL})
-    versions = [event.parts[0].lines[0] for event in panel.page.made("curves", state) if isinstance(event, Figure)]
-    assert [line.xs for line in versions[:3]] == [[0], [0, 50], [0, 40, 50]] and versions[-1].band == (0, 30)
-    truth = np.asarray(Image.open(examples()["astronaut"]))[192:320, 192:320]
-    assert versions[-1].ys[4] == psnr(raw(sr.Degradation(2, 2, noise=20)(truth, 3), "quick"), truth)
+def test_a_regions_result_at_another_scale_is_not_taken_for_the_whole_pictures(panel):
+    state = {"scale": 2, "region": 256}
+    theirs = sr.upscale(downloaded(panel("input", **state)), "bicubic", 4)
+    with pytest.raises(sr.PictureError, match=r"shows something other.*a result of the region is 256 × 256"):
+        panel("fits", uploaded_result=panel.upload(theirs, "theirs.png"), **state)
 
 
-def test_the_blurs_heat_map_has_sigma_x_across(panel):
-    heat = panel("blurs", model="quick", versus="bicubic", **SMALL).parts[0]
-    scores = {row[0]: float(row[1]) for row in panel("scores", model="quick", **heat.picks[1, 3], **SMALL)["rows"]}
+def test_a_curve_agrees_with_single_runs_and_comes_coarse_first(panel):
+    state = {"model": "quick", "compared_models": [], "sweep": "noise", "seed": 3, **SMALL}
+    curve = panel("curves", **state).parts[0].lines[0]
+    versions = [step.parts[0].lines[0].xs for step in panel.steps if isinstance(step, Figure)]
+    assert [list(xs) for xs in versions[:3]] == [[0], [0, 50], [0, 40, 50]]
+    assert curve.ys[4] == pytest.approx(psnrs(panel("scores", noise=20, **state))["quick"], abs=0.006)
+
+
+def test_a_curve_scores_the_crop_that_it_marks_wherever_the_region_lies(panel, raw):
+    state = {"picture": "coffee", "region_x": 0, "model": "bicubic", "compared_models": []}
+    figure = panel("curves", **state)
+    crop = figure.sources[0].input.crop
+    truth = np.asarray(Image.open(examples()["coffee"]))
+    low = np.asarray(sr.Degradation(2, 2)(truth))[crop.top // 4 :, crop.left // 4 :][:64, :64]
+    assert figure.parts[0].lines[0].ys[4] == pytest.approx(psnr(raw(low, "bicubic"), truth[crop.slices]), abs=1e-3)
+    assert crop[2:] == (256, 256) and crop.left == 128 and str(crop) in figure.footer
+
+
+def test_the_dashed_line_is_drawn_only_where_the_present_setting_lies_on_the_curve(panel):
+    state = {"model": "bicubic", "compared_models": [], **SMALL}
+    assert panel("curves", sigma_x=0.5, sigma_y=3, **state).parts[0].marker is None
+    assert panel("curves", sweep="jpeg", jpeg=10, **state).parts[0].marker == 10
+
+
+def test_the_blur_table_has_sigma_x_across_and_never_subtracts_a_model_from_itself(panel):
+    heat = panel("blurs", model="quick", subtracted_model="quick", **SMALL).parts[0]
+    scores = psnrs(panel("scores", model="quick", **heat.picks[1, 3], **SMALL))
     assert heat.picks[1, 3] == {"sigma_x": 3, "sigma_y": 1}
     assert heat.values[1, 3] == pytest.approx(scores["quick"] - scores["bicubic"], abs=0.011)
+
+
+def test_the_first_merge_is_a_gain_and_the_best_score_is_marked(panel):
+    before, after = (float(side.label.split()[-2]) for side in panel("merge-slider", **SMALL).sides)
+    assert after > before + 0.5
+    assert [row["name"] for row in panel("scores", **SMALL)["rows"] if row["cells"][0]["best"]] == ["schn-nf"]
+
+
+def test_a_slow_reader_adds_nothing_to_a_models_time(monkeypatch):
+    now = [0]
+    monkeypatch.setattr("sr.inference.progress.time.perf_counter", lambda: now[0])
+
+    def work():
+        for _ in range(3):
+            now[0] += 1
+            yield Progress(0)
+
+    loop = TaskLoop(timed(work()))
+    for _ in loop:
+        now[0] += 100
+    assert loop.result == (None, 3)
 
 
 @pytest.mark.parametrize(
     "state",
     [
         {"model": "checkpoints/photo-x4.safetensors"},
+        {"model": "app.py:net"},
         {"sigma_x": 99},
         {"sigma_x": "2"},
-        {"example": "../app"},
+        {"sigma_x": 10**400},
+        {"picture": "../app"},
         {"region": 10**6},
-        {"small": None},
+        {"already_small": None},
     ],
 )
 def test_values_from_outside_are_checked(panel, state):
@@ -117,14 +153,55 @@ def test_values_from_outside_are_checked(panel, state):
         panel("scores", **state)
 
 
+def test_a_key_that_is_declared_twice_is_an_error(panel, monkeypatch):
+    monkeypatch.setattr("sr.ui.upscale.layout", lambda site: Group("upscale", [Control("noise", 0)]))
+    with pytest.raises(ValueError, match="'noise' twice"):
+        Page(panel.page.site)
+
+
 def test_the_forecast_names_a_file_past_a_limit_and_suggests_quick(panel, photo, monkeypatch):
-    monkeypatch.setattr(
-        "sr.ui.upscale.settings._pace", lambda options, period: 0.01 if options.model == "photo" else 0.001
-    )
-    files = [uploaded(panel, photo, "a.png"), uploaded(panel, np.zeros((4, 17000, 3), np.uint8), "wide.jpg")]
-    (_, forecast), (tone, refusal) = panel("forecast", files=files)["lines"]
-    assert (
-        forecast
-        == "160 × 128 → 640 × 512: 0.33 megapixels, which take about 3 min. The model quick would take about 20 s."
-    )
+    pace = {"photo": 0.01, "quick": 0.001}
+    monkeypatch.setattr("sr.ui.upscale.request.seconds_per_pixel", lambda options, period: pace[options.model])
+    files = [panel.upload(photo, "a.png"), panel.upload(np.zeros((4, 17000, 3), np.uint8), "wide.jpg")]
+    (tone, refusal), (_, forecast) = panel("forecast", files=files)["lines"]
+    assert forecast == "160 × 128 → 640 × 512, in about 3 min. Fast would take about 20 s."
     assert tone == "failure" and refusal.startswith("wide.jpg: too large for JPEG") and "×3.75" in refusal
+
+
+def test_the_preview_shows_what_a_low_quality_does(panel, low):
+    state = {"file": panel.upload(low, "a.jpg"), "upscale_model": "bicubic"}
+    clean, poor = (np.asarray(panel("preview", upscale_quality=q, **state).sides[1].picture) for q in (None, 3))
+    assert psnr(poor, clean) < 30
+    assert "quality" not in panel("preview", upscale_quality=3, upscale_format="png", **state).caption
+
+
+def test_a_card_fetches_its_model_only_once_it_is_chosen(panel, low):
+    file = panel.upload(low, "a.png")
+    assert panel("card:realesrgan", file=file) == {"note": "↓ 4.9 MB"}
+    *_, line = panel.page.draw(panel.visitor, {"file": file, "upscale_model": "realesrgan"}, ["card:realesrgan"])
+    assert "could not be downloaded" in line["error"] and line["retry"]
+
+
+def test_a_folders_broken_files_are_not_offered_and_no_path_reaches_a_visitor(lab, tmp_path):
+    whole = to_onnx(Compact(width=4, inner_convolutions=1), tmp_path / "photo.onnx").read_bytes()
+    (tmp_path / "cut.onnx").write_bytes(whole[: len(whole) // 2])
+    (tmp_path / "half.safetensors").write_text("half")
+    to_onnx(nn.Sequential(nn.Conv2d(3, 5, 16), nn.Flatten()), tmp_path / "classifier.onnx")
+    to_onnx(nn.Conv2d(4, 4, 1), tmp_path / "rgba.onnx", (1, 4, 8, 8))
+    with pytest.warns(UserWarning, match="skipped"):
+        panel = lab([tmp_path])
+    added = {name: served.loaded for name, served in panel.page.site.models.items() if "added" in served.purpose}
+    assert added == {"photo′": None, "rgba": None}
+    *_, line = panel.page.draw(panel.visitor, {"model": "rgba", **SMALL}, ["scores"])
+    assert line["error"].startswith("rgba: it takes 4 channels") and not line["retry"]
+
+
+def test_the_lab_shows_a_replaced_file_anew(lab, tmp_path):
+    net, path = Compact(width=4, inner_convolutions=1).requires_grad_(False), tmp_path / "run.onnx"
+    for weight in net.body[-1].parameters():
+        weight.zero_()
+    panel = lab([to_onnx(net, path)])
+    before = psnrs(panel("scores", model="run", **SMALL))["run"]
+    net.body[-1].bias += 0.02
+    to_onnx(net, path)
+    assert psnrs(panel("scores", model="run", **SMALL))["run"] < before

@@ -1,7 +1,5 @@
 import asyncio
 import json
-import os
-import time
 from pathlib import Path
 from urllib.error import HTTPError
 from urllib.request import Request, urlopen
@@ -13,14 +11,13 @@ from gradio import processing_utils
 from gradio_client import Client, handle_file
 from gradio_client.exceptions import AppError
 from PIL import Image
-from sr.ui.upscale.settings import Wish
 
 import sr
 from sr.files import FORMATS, SPACE, Header
 from sr.options import Options
-from sr.ui.guards import refuse_urls
-from sr.ui.site import Choice
-from sr.ui.store import PREFIX, Store
+from sr.ui.gradio_internals import refuse_urls
+from sr.ui.store import safe_name
+from sr.ui.upscale.request import UpscaleRequest
 
 
 @pytest.fixture(scope="module")
@@ -79,6 +76,11 @@ def test_values_are_checked(client, picture, endpoint, values, message):
         client.predict(handle_file(picture), **values, api_name=endpoint)
 
 
+def test_the_endpoint_takes_a_box_to_fit_and_deblurs(client, picture, low):
+    result, _ = client.predict(handle_file(picture), model="quick", width=200, height=64, deblur=2, api_name="/upscale")
+    assert np.array_equal(Image.open(result), sr.upscale(low, "quick", 2, deblur=2))
+
+
 def test_a_bad_upload_is_named_with_its_cause(client, picture):
     picture.write_text("<html>")
     with pytest.raises(AppError, match=r"small\.png: not a picture"):
@@ -87,7 +89,7 @@ def test_a_bad_upload_is_named_with_its_cause(client, picture):
 
 def test_the_servers_own_files_are_neither_input_nor_served(server, picture):
     named = {"path": str(picture), "meta": {"_type": "gradio.FileData"}}
-    assert call(server, "upscale", named, "bicubic", 1, "png", [], 1, False, 0).startswith("event: error")
+    assert call(server, "upscale", named, "bicubic", 1, "png", [], 1, False, 0, 0, 1, 0).startswith("event: error")
     for path in (picture, Path("app.py").resolve()):
         assert status(f"{server.url}/gradio_api/file={path}") == 403
 
@@ -102,7 +104,7 @@ def test_a_result_cannot_be_found_without_its_address(server, picture):
 def test_the_server_takes_no_address_for_a_file(server):
     own = f"{server.url}/favicon.ico"
     named = {"path": own, "meta": {"_type": "gradio.FileData"}}
-    assert "fetches no addresses" in call(server, "upscale", named, "bicubic", 1, "png", [], 1, False, 0)
+    assert "fetches no addresses" in call(server, "upscale", named, "bicubic", 1, "png", [], 1, False, 0, 0, 1, 0)
     assert status(f"{server.url}/gradio_api/file={own}") == 403
 
 
@@ -112,20 +114,6 @@ def test_gradio_still_downloads_through_the_function_that_we_replace(monkeypatch
     refuse_urls()
     with pytest.raises(gr.Error, match="fetches no addresses"):
         asyncio.run(gr.File().async_move_resource_to_block_cache("http://127.0.0.1/a.png"))
-
-
-def test_the_store_keeps_what_is_used_and_deletes_the_rest(tmp_path, picture):
-    store = Store(tmp_path / f"{PREFIX}own")
-    used, idle = (store.new_folder() / "a.png" for _ in range(2))
-    for path in (used, idle):
-        path.touch()
-        os.utime(path.parent, (time.time() - 100,) * 2)
-    store.use(used)
-    store.sweep(lifetime=50)
-    assert used.exists() and not idle.parent.exists()
-    for path in (idle, picture):
-        with pytest.raises(sr.PictureError, match="upload it again"):
-            store.use(path)
 
 
 @pytest.mark.parametrize(
@@ -139,15 +127,15 @@ def test_the_store_keeps_what_is_used_and_deletes_the_rest(tmp_path, picture):
     ],
 )
 def test_an_uploads_name_is_made_safe(given, name):
-    assert Store.safe_name(given) == name
+    assert safe_name(given) == name
 
 
 def test_a_refusal_names_the_largest_scale_that_fits():
-    wish = Wish(Choice("photo", Options()), None)
+    request = UpscaleRequest(Options(), None)
     with pytest.raises(sr.PictureError, match=r"^a: too large.* fits is ×2\.25$"):
-        wish.sizes("a", Header(((4000, 3000),), FORMATS["jpeg"]), SPACE)
+        request.result_sizes("a", Header(((4000, 3000),), FORMATS["jpeg"]), SPACE)
     with pytest.raises(sr.PictureError, match=r"the limit is 64\.0$"):
-        wish.sizes("a", Header(((9000, 9000),), FORMATS["png"]), SPACE)
+        request.result_sizes("a", Header(((9000, 9000),), FORMATS["png"]), SPACE)
 
 
 def test_the_endpoint_takes_no_effort_a_hidden_name_and_the_controls(client, picture, low):

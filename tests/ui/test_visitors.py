@@ -13,7 +13,7 @@ from benchmarks.driving import served
 from sr.ui.store import PREFIX
 
 ANN, BOB = "a" * 32, "b" * 32
-ROUTES = "site", "draw", "values", "figure", "upload", "visit", "start", "result"
+ROUTES = "site", "draw", "values", "download", "upload", "visit", "start", "result"
 
 
 @pytest.fixture(scope="module")
@@ -32,16 +32,18 @@ def visitor(server, secret, *login):
 
 
 def look(client, **changes):
-    return client.post("/sr/visit", json={"remove": [], "cancel": False} | changes).json()
+    return client.post("/sr/visit", json={"arriving": [], "remove": [], "cancel": False} | changes).json()
 
 
 def test_nobody_reaches_anothers_files_or_jobs(guarded, low):
     ann = visitor(guarded, ANN, "ann", "one")
-    id = ann.post("/sr/upload?strip", content=sr.Picture((low,)).to_png(), headers={"SR-Name": "own.png"}).json()["id"]
-    ann.post("/sr/start", json={"state": {"up_model": "nearest"}})
+    id = ann.post("/sr/upload?card=own", content=sr.Picture((low,)).to_png(), headers={"SR-Name": "own.png"}).json()[
+        "id"
+    ]
+    ann.post("/sr/start", json={"state": {"upscale_model": "nearest"}})
     while look(ann)["run"]:
         time.sleep(0.02)
-    state = {"example": "upload", "upload": id, "file": id, "files": [id], "whole": True}
+    state = {"picture": "upload", "upload": id, "file": id, "files": [id], "whole_input": True}
 
     # Another tab of hers, another user, and another user who has somehow got her tab's secret.
     for other in (
@@ -51,12 +53,12 @@ def test_nobody_reaches_anothers_files_or_jobs(guarded, low):
     ):
         assert look(other, remove=[id], cancel=True)["files"] == []
         assert other.post("/sr/result", json={"files": [id]}).status_code == 422
-        assert other.post("/sr/figure", json={"state": state, "panel": "input", "format": "png"}).status_code == 422
+        assert other.post("/sr/download", json={"state": state, "panel": "input", "format": "png"}).status_code == 422
         drawn = other.post(
             "/sr/draw", json={"state": state, "panels": ["picker", "sources", "preview", "thumbnail", "forecast"]}
         ).text
         assert "base64" not in drawn and "own.png" not in drawn and "megapixels" not in drawn
-        (path,) = Path(tempfile.gettempdir()).glob(f"{PREFIX}*/{id}/own.png")
+        (path,) = Path(tempfile.gettempdir()).glob(f"{PREFIX}*/page/*/own.png")
         assert other.get(f"/gradio_api/file={path}").status_code == 403
     stranger = visitor(guarded, ANN)
     assert {stranger.post(f"/sr/{route}", json={"files": [id]}).status_code for route in ROUTES} == {401}

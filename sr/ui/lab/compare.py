@@ -178,8 +178,11 @@ def differences(state: State) -> Task[Figure | None]:
     """Show what one of the methods in sight did: the one on the right, unless that is bicubic itself."""
     experiment = read_experiment(state)
     bicubic = yield from result_of(experiment, BICUBIC)
-    results = yield from results_of(experiment, *(_methods_in_sight(state) or [chosen_model(state)]))
-    result = next((each for each in results if each.label != bicubic.label), bicubic)
+    result = bicubic
+    for method in _methods_in_sight(state) or [chosen_model(state)]:
+        result = yield from result_of(experiment, method)
+        if result.label != bicubic.label:
+            break
     return differences_figure((yield from sample_of(experiment)), result, bicubic)
 
 

@@ -49,12 +49,13 @@ def layout(site: Site) -> list[Node]:
     sweeps = [Option(kind, sweep.name) for kind, sweep in SWEEPS.items()]
     subtracted = menu("subtracted_model", "The model to subtract", "photo", model_options(site), link="versus")
     trades = [Panel(f"trade-{name}", "figure", partial(trade, metric=name)) for name in SLOW_METRICS]
+    blur_table: list[Node] = [fields(subtracted), Panel("blurs", "figure", blurs)]
     view = stack(
         Text(ABOUT),
         fields(menu("sweep", "Damage", "sigma", sweeps), menu("metric", "Score", "psnr", metrics)),
         stack(compared_models_control(site), summary="Models to compare"),
         side_by_side([Panel("curves", "figure", curves)], [Panel("crop", "figure", scored_crop)], "wide-left"),
-        side_by_side([fields(subtracted), Panel("blurs", "figure", blurs)], trades),
+        side_by_side(blur_table, trades) if trades else stack(*blur_table),
         when=HAS_TRUTH,
     )
     return [view, stack(Text("Curves need a truth: untick “Already small”."), when={"already_small": True})]
@@ -100,7 +101,7 @@ def curves(state: State) -> Filling:
     count = POINTS[sweep.kind]
     xs = np.linspace(*sweep.span, count).tolist()
     marker = sweep.value_in(degradation)
-    caption = "The scores are of the crop that is marked beside this. "
+    caption = f"The scores are of the region's middle, {experiment.region}. "
     if marker is None:
         caption += "The curves are of round blurs, so the present one, which is not round, lies on none of them."
     else:

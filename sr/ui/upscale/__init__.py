@@ -68,7 +68,8 @@ def _choices(site: Site) -> list[Node]:
         Text("What do you want?", "h2"),
         cards([*GOALS, *added]),
         fields(*_controls("size")),
-        fields(*_controls("main"), format),
+        fields(*_controls("main")),
+        fields(format),
         stack(*_controls("more"), *_controls("mode"), summary="More settings"),
         stack(cards(others), summary="Other models"),
     ]

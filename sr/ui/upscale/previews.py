@@ -91,7 +91,7 @@ def model_card(name: str, state: State) -> Task[Value]:
     served = state.site.models[name]
     is_waiting = bool(served.download_size) or (served.loaded is None and served.source != name)
     if is_waiting and state["upscale_model"] != name:
-        return {"note": f"{served.download_size} to download" if served.download_size else ""}
+        return {"note": f"↓ {served.download_size}" if served.download_size else ""}
     yield from _fetch_model(state, name)
     if not state["file"]:
         return {"note": ""}

@@ -69,7 +69,7 @@ export async function start(element, root, lend) {
   element.classList.toggle("framed", parent !== window);
   element.append(build(site.layout));
   queueMicrotask(startDrawing);
-  if (refused.length) tell(`The link's value for ${refused.join(" and ")} is not valid, so the usual one is used.`, "warning");
+  if (refused.length) tell(`The usual values stand in for those of the link that are not valid: ${refused.join(", ")}.`, "warning");
   if (lost) tell("The link showed somebody's own upload, which does not travel with it. An example stands in for it.", "warning");
 
   document.addEventListener("paste", (event) => takeFiles(event, event.clipboardData.files));

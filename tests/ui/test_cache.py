@@ -1,14 +1,14 @@
 import numpy as np
 
 from sr.inference.progress import finish
-from sr.ui import memo
+from sr.ui import cache
 
 
 def test_the_oldest_go_first_and_one_large_entry_pushes_out_no_small_one(monkeypatch):
-    monkeypatch.setattr(memo, "BUDGET", 25_000)
+    monkeypatch.setattr(cache, "BUDGET", 25_000)
     made = []
 
-    @memo.remembered
+    @cache.cached_task
     def block(name, size):
         made.append(name)
         return np.zeros(size, np.uint8)
