@@ -8,12 +8,25 @@ from matplotlib.colors import Normalize
 
 from sr.analysis.inspection import MapSet, WarpedChannel, interior, median_shifts, typical_lengths
 from sr.analysis.sample import Sample
+from sr.analysis.scores import psnr
 from sr.errors import check_range
 from sr.imaging.pixels import luma, to_tensor
-from sr.views.compare import psnr_text
-from sr.views.figure import SEQUENTIAL, ColourBar, Figure, Gallery, Image, Wheel, rounded, symmetric_norm
+from sr.views.figure import (
+    SEQUENTIAL,
+    ColourBar,
+    Figure,
+    Gallery,
+    Image,
+    Line,
+    Plot,
+    Wheel,
+    model_colour,
+    rounded,
+    symmetric_norm,
+)
 from sr.views.wheel import shift_colours
 
+HIGHEST_PSNR = 99.0  # stands for an exact result in a plot
 ARROWS_PER_SIDE = 24
 EVERYWHERE = np.s_[:, :]
 
@@ -164,18 +177,21 @@ def warp_figure(warped: WarpedChannel, index: int) -> Figure:
     )
 
 
-def heads_figure(sample: Sample, maps: MapSet) -> Figure:
-    """Show the result after each module."""
-    reference = maps.results[-1] if sample.truth is None else sample.truth
-    images = []
-    for number, pixels in enumerate(maps.results, 1):
-        label = f"Module {number}" if pixels is reference else f"Module {number}: {psnr_text(pixels, reference)}"
-        images.append(Image(label, pixels))
-    against = "the last module's result, as there is no truth" if sample.truth is None else "the truth"
+def heads_figure(sample: Sample, maps: MapSet) -> Figure | None:
+    """Plot how the result improves from module to module. The pictures themselves look almost alike."""
+    if sample.truth is None:
+        results, reference, against = maps.results[:-1], maps.results[-1], "the last module's result"
+    else:
+        results, reference, against = maps.results, sample.truth, "the truth"
+    if not results:
+        return None
+    numbers = list(range(1, len(results) + 1))
+    scores = [min(psnr(pixels, reference), HIGHEST_PSNR) for pixels in results]
+    line = Line(maps.description.label, numbers, scores, model_colour(maps.description.model))
     return Figure(
         "heads",
         f"The result after each module of {maps.description.label}",
-        [Gallery(images, 4)],
+        [Plot("Module", "PSNR, in dB", [line], (1, len(maps.results)), x_name="Module", y_unit="dB")],
         f"Every module can draw a result of its own. PSNR is on RGB, against {against}; higher is closer.",
         [maps.description],
     )

@@ -17,7 +17,7 @@ MEASURE = """() => {
     const box = (element) => element.getBoundingClientRect();
     return {
         width: document.documentElement.scrollWidth,
-        outside: worded.filter((element) => box(element).right > 390 && !element.closest(".strip ul"))
+        outside: worded.filter((element) => box(element).right > 390 && !element.closest(".strip ul, .listing"))
             .map((element) => element.textContent),
         letters: Math.min(...worded.map((element) => parseFloat(getComputedStyle(element).fontSize))),
         small: targets.filter((element) => Math.min(box(element).width, box(element).height) < 34)

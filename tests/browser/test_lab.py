@@ -162,7 +162,7 @@ def test_an_external_model_is_compared_with_photo_and_is_in_the_ring_chart(visit
     grid = page.locator("#sr-mosaic .grid")
     grid.click(position={axis: cell * grid.bounding_box()["width"] / 32 for axis, cell in (("x", 9.5), ("y", 4.5))})
     grid.press("ArrowDown")
-    expect(page.locator("#sr-channel h3")).to_have_text("Channel u = 5, v = 9, with slow")
+    expect(page.locator("#sr-channel h3")).to_have_text("DCT channel u = 5, v = 9, with slow")
     enter(page, "Or these rings", "0-3")
     expect(page.get_by_role("slider", name="lowest k × k")).to_be_disabled()
     open_tab(page, "Ablation")

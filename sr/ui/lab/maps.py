@@ -96,6 +96,6 @@ def edges(state: State) -> Task[Figure]:
     return edges_figure(sample, (yield from _maps(state)))
 
 
-def heads(state: State) -> Task[Figure]:
+def heads(state: State) -> Task[Figure | None]:
     sample = yield from sample_of(read_experiment(state))
     return heads_figure(sample, (yield from _maps(state)))
