@@ -3,7 +3,7 @@ BIN := .venv/bin
 RESEARCH := .venv-research/bin
 WITH_NODE := PATH="$(CURDIR)/$(BIN):$(CURDIR)/node_modules/.bin:$$PATH"
 
-.PHONY: run test lint test-browsers test-research test-install test-newest
+.PHONY: run test lint test-scores test-browsers test-research test-install test-newest
 
 run: .venv/.product
 	$(BIN)/sr serve
@@ -19,6 +19,10 @@ lint: .venv/.tools node_modules/.tools
 test: lint
 	$(BIN)/python -m benchmarks.driving
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
+
+# The shipped weights' published scores. SR_DATA names the folder of benchmark sets.
+test-scores: .venv/.tools
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal -m scores tests/analysis
 
 # These need Firefox, WebKitGTK, their drivers, Xvfb and xdotool. .ci/run installs them.
 test-browsers: .venv/.tools

@@ -7,23 +7,51 @@ import sys
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 import sr
 from benchmarks.driving import chromium, rest, served, upload
-from benchmarks.peer import Peer
+from benchmarks.peer import WEIGHTS
+from sr.analysis.inspection import maps_task
+from sr.analysis.sample import Sample
+from sr.files import read
+from sr.inference.progress import finish
+from sr.options import Options
 from sr.resources import examples
+from sr.views.drawing import draw
+from sr.views.figure import Figure, Gallery, Image
+from sr.views.maps import Colouring, MapPainter
 
 FOLDER = Path(__file__).parent / "screenshots"
+HERO_MAPS = (0, 0), (2, 1), (4, 0), (6, 1)  # the module and the map, from 0
 VIEWS = {  # each one's address, and the height to show
     "how": ("view=how&noise=6&jpeg=60&model=photo&module=2", 1290),
     "compare": ("", 780),
     "maps": ("view=maps&module=2&map=1", 780),
-    "robustness": ("view=robustness", 780),
+    "attribution": ("view=attribution", 780),
     "upscale": ("tab=upscale", 900),
 }
 
 
+def draw_hero() -> None:
+    """Draw the README's first picture: a damaged input, its restoration, and a hallucination map."""
+    truth = read(examples()["astronaut"]).rgb()[40:264, 110:334]
+    sample = Sample(sr.Degradation(2, 2, noise=5)(truth).frames[0], 4)
+    maps = finish(maps_task(sample, Options("schn-an")))
+    painter = MapPainter(maps, Colouring(shared=False))
+    some = [painter.colours(module, index, "").pixels for module, index in HERO_MAPS]
+    mosaic = np.vstack([np.hstack(some[:2]), np.hstack(some[2:])])
+    images = [
+        Image("A small, blurred and noisy input", sample.low),
+        Image("SCHN's restoration, at ×4", maps.results[-1]),
+        Image("Four of its hallucination maps", mosaic),
+    ]
+    (FOLDER / "hero.png").write_bytes(draw(Figure("hero", "", [Gallery(images, 3)], ""), "png"))
+
+
 def main(data: Path) -> None:
-    models: dict[str, Any] = {"quick": "quick", "Real-ESRGAN": Peer(data)}
+    draw_hero()
+    models: dict[str, Any] = {"quick": "quick", "realesrgan": data / WEIGHTS}
     crops, smooth = [(120, 70, 128, 128)], sr.Degradation(shrink="antialiased")
     sr.figure(examples()["cat"], FOLDER / "anchor.png", models, crops=crops, degradation=smooth, anchor=True)
     with served() as server, chromium() as browser:

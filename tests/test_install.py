@@ -1,6 +1,8 @@
 """The wheel, a git address and a staged Space, each in a new environment outside the checkout: `make test-install`."""
 
+import json
 import os
+import shutil
 import subprocess
 import sys
 import venv
@@ -15,6 +17,7 @@ from PIL import Image
 
 import sr
 from benchmarks.driving import served
+from sr.analysis.scores import psnr
 from sr.catalogue import NETWORKS
 from sr.hosting import stage_space
 
@@ -42,17 +45,46 @@ def picture(tmp_path, low):
     return tmp_path / "a.png"
 
 
-@pytest.mark.parametrize("source", ["wheel", "git"])
-def test_the_package_works_with_its_weights_and_examples(source, tmp_path, picture):
-    if source == "wheel":
-        subprocess.run([sys.executable, "-m", "build", "--outdir", tmp_path, ROOT], check=True, capture_output=True)
-    scripts = installed(tmp_path / "env", next(tmp_path.glob("*.whl")) if source == "wheel" else f"git+{ROOT.as_uri()}")
+@pytest.fixture(scope="module")
+def scripts(tmp_path_factory):
+    """The commands of a new environment that has the wheel, with its extra `export`."""
+    folder = tmp_path_factory.mktemp("wheel")
+    subprocess.run([sys.executable, "-m", "build", "--outdir", folder, ROOT], check=True, capture_output=True)
+    return installed(folder / "env", f"{next(folder.glob('*.whl'))}[export]")
+
+
+def test_the_wheel_works_with_its_weights_and_examples(scripts, tmp_path, picture):
     for command in (["upscale", picture, "--model", "freqnet"], ["space", "staged"]):
         subprocess.run([scripts / "sr", *command], check=True, cwd=tmp_path)
     assert Image.open(tmp_path / "a-x4.png").size == (160, 128)
     assert (tmp_path / "staged/assets/examples/chart.png").exists()
     with served([scripts / "sr", "serve"], tmp_path) as server, urlopen(f"{server.url}/sr/widgets/app.js"):
         assert upscaled(server, picture).size == (160, 128)
+
+
+def test_the_wheel_takes_a_model_from_training_to_an_exported_file(scripts, tmp_path, picture):
+    def run(line):
+        subprocess.run([scripts / "sr", *line.split()], check=True, cwd=tmp_path)
+
+    shutil.copytree(ROOT / "assets/examples", tmp_path / "pictures")
+    run("train quick-x4 --data pictures --out mine --start quick --steps 20")
+    run("export mine -o mine.onnx")
+    run("evaluate pictures --model mine --model mine.onnx --model bicubic -o scores.json")
+    run("upscale a.png --model mine.onnx -o exported.png")
+    run("upscale a.png --model mine --precision fp32 -o trained.png")
+
+    scores = {row["method"]: row["psnr"] for row in json.loads((tmp_path / "scores.json").read_text("utf-8"))["rows"]}
+    bicubic, trained, exported = sorted(scores.values())
+    assert bicubic == scores["bicubic"] and bicubic + 0.5 < trained == pytest.approx(exported, abs=0.2)
+    assert psnr(*(np.asarray(Image.open(tmp_path / f"{name}.png")) for name in ("exported", "trained"))) > 40
+
+
+@pytest.mark.parametrize("checkpoint", sorted(ROOT.glob("checkpoints/*.safetensors")), ids=lambda path: path.stem)
+def test_every_shipped_network_is_exported(scripts, tmp_path, picture, checkpoint):
+    name, scale = checkpoint.stem.split("-x")
+    subprocess.run([scripts / "sr", "export", name, "--scale", scale, "-o", "a.onnx"], check=True, cwd=tmp_path)
+    exported, shipped = (sr.upscale(picture, model, scale=int(scale)).rgb() for model in (tmp_path / "a.onnx", name))
+    assert psnr(exported, shipped) > 35  # the file leaves out the limit on chroma
 
 
 def test_a_staged_space_runs_from_its_requirements_with_its_own_limits(tmp_path, picture):

@@ -4,12 +4,14 @@ The target is the summed gradient magnitude of a patch of the result. Its gradie
 integrated along a path from the blurred input to the input itself. Working on a window around the spot is ours.
 """
 
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
 import torch.nn.functional as F
 from torch import Tensor
+from torch.autograd.graph import allow_mutation_on_saved_tensors
 
 from sr.analysis.region import box_around
 from sr.analysis.sample import Sample, describe_run, read_sample
@@ -188,11 +190,13 @@ class _Target:
             return self._measure(result).item(), to_pixels(result)
 
     def gradient(self, images: Tensor) -> Tensor:
+        """Return the target's gradient for each image. Unlike `backward`, this leaves no gradient on any weight."""
         with using(self.model.device), torch.inference_mode(False), torch.enable_grad():
             images = images.to(self.model.device, copy=True).requires_grad_()
             try:
-                # Unlike `backward`, this leaves no gradient on any weight.
-                (gradient,) = torch.autograd.grad(self._measure(self._enlarge(images)), images)
+                # Some networks overwrite their features in evaluation mode, where they expect no gradients.
+                with allow_mutation_on_saved_tensors() if self.model.external else nullcontext():
+                    (gradient,) = torch.autograd.grad(self._measure(self._enlarge(images)), images)
             except Exception as error:
                 if not self.model.external or is_out_of_memory(error):
                     raise

@@ -44,7 +44,10 @@ def upscale(
 
 @with_degradation(shrink="plain")
 def degrade(inputs: Inputs, out: Out = None, seed: Seed = 0, overwrite: Overwrite = False, **damage: Any) -> None:
-    """Blur, shrink, add noise and compress, as the papers' experiments do."""
+    """Damage pictures on purpose.
+
+    They are blurred, shrunk, given noise and compressed, as in the papers' experiments.
+    """
     from sr.cli.batch import mention_unreadable, work_through
     from sr.files import FORMATS, format_of, plan
     from sr.inference.degrade import OPERATION, Degradation
@@ -71,7 +74,10 @@ def merge(
     overwrite: Overwrite = False,
     device: Device = None,
 ) -> None:
-    """Correct another upscaler's result with FreqNet's low frequencies."""
+    """Correct another upscaler's result.
+
+    Its low frequencies are replaced by FreqNet's, which are closer to the truth.
+    """
     from sr.analysis.merging import merge_task, merged_origin, parse_rings
     from sr.cli.batch import work_through
     from sr.files import plan

@@ -138,7 +138,10 @@ def figure(
     device: Device = None,
     **damage: Any,
 ) -> None:
-    """Draw a paper's comparison: the picture with its boxes, and each crop from each model."""
+    """Draw a comparison figure for a paper.
+
+    It shows the picture with its boxes, and each crop from each model.
+    """
     from sr import Degradation, bench
     from sr.inference.description import Box
 
@@ -159,7 +162,7 @@ def figure(
 
 
 def models(device: Device = None) -> None:
-    """List the models, what each is for, and the device that they run on."""
+    """List the models, what each is for, and the device in use."""
     from sr.models.checkpoint import read_info
     from sr.models.devices import device_name, dtype_name, fastest_dtype, pick_device
     from sr.models.downloads import needs_download

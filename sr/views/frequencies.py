@@ -78,8 +78,8 @@ def channel_figure(sample: Sample, result: Result, bicubic: Result, u: int, v: i
         ),
     ]
     caption = (
-        f"In a block of {BLOCK} × {BLOCK} pixels, the pattern has {u / 2:g} periods down and {v / 2:g} across. Each "
-        "square is a block of the picture, coloured by how much of the pattern it holds. Blue is its negative."
+        f"In a block of {BLOCK} × {BLOCK} pixels, the pattern's periods number {u / 2:g} down and {v / 2:g} across. "
+        "Each square is a block of the picture, coloured by how much of the pattern it holds. Blue is its negative."
     )
     title = f"DCT channel u = {u}, v = {v}, with {result.label}"
     return Figure(f"channel-{u}-{v}", title, parts, caption, [result.description])

@@ -3,6 +3,7 @@
 import copy
 import gc
 import weakref
+from functools import partial
 
 import numpy as np
 import pytest
@@ -159,3 +160,14 @@ def test_no_layers_output_is_kept_while_the_later_ones_run(low, monkeypatch):
     list_layers(Sample(low, 2), Options(model))
     layer_activations(Sample(low, 2), Options(model), "blocks.3", None)
     assert len(alive) == 40 and max(alive) <= 1
+
+
+def test_a_network_that_overwrites_its_features_has_the_map_of_one_that_does_not(low):
+    def enlarge(image, overwrite):
+        features = image * 1
+        detail = 0.1 * features.square()
+        features = features.add_(detail) if overwrite else features + detail
+        return torch.nn.functional.interpolate(features, scale_factor=4, mode="bilinear")
+
+    in_place, plain = (sr.attribute(low, partial(enlarge, overwrite=flag)).map for flag in (True, False))
+    assert np.abs(plain).max() > 0 and np.allclose(in_place, plain)

@@ -1,4 +1,4 @@
-"""The papers' figures, and the shipped weights' own, on the benchmark sets."""
+"""The papers' figures, and the shipped weights' own, on the benchmark sets: `make test-scores`."""
 
 import json
 
@@ -12,6 +12,7 @@ from sr.analysis.rows import mean_rows
 from sr.inference.progress import finish
 from sr.options import Options
 
+pytestmark = pytest.mark.scores
 RECORDED = json.loads(SCORES.read_text(encoding="utf-8"))
 
 

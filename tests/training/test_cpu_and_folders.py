@@ -107,7 +107,7 @@ def test_a_new_network_is_its_class_and_two_rows(plainly, tmp_path, monkeypatch,
         for model in (run, "bicubic")
     ]
     assert errors[0] < 0.97 * errors[1]
-    assert lab([run])("scores", model="tiny", region=128)["rows"][-1][0] == "tiny"
+    assert lab([run])("scores", model="tiny", region=128)["rows"][-1]["name"] == "tiny"
 
 
 @pytest.mark.parametrize("name", ["scores.csv", "samples.png", "loss.png"])

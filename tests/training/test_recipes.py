@@ -9,7 +9,7 @@ import sr
 from sr.models.checkpoint import read_info, save_checkpoint
 from sr.nets import SCHN, SCHNSettings, architecture, build
 from sr.nets.network import TrainingRange
-from sr.resources import shipped
+from sr.resources import shipped_folder
 from training import start
 from training.architectures import ARCHITECTURES
 from training.recipes import RECIPES
@@ -17,7 +17,7 @@ from training.schedule import Budget, next_round, rate_at
 from training.settings import flatten, override
 from training.state import History
 
-SHIPPED = sorted(shipped("checkpoints").glob("*.safetensors"))
+SHIPPED = sorted(shipped_folder("checkpoints").glob("*.safetensors"))
 IMAGE = torch.nn.functional.interpolate(torch.linspace(0, 1, 48).sin().view(1, 3, 4, 4).mT, 16, mode="bilinear")
 
 

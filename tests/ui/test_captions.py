@@ -85,7 +85,9 @@ def test_each_caption_names_what_was_really_computed(panel, truth, ran, raw, ste
             assert set(NAME.findall(f"{value.title} {value.footer}")) == networks, name
             assert set(NAME.findall(value.file_stem.replace("-x", " x").replace(f"{value.name}-", " "))) <= networks
             if networks:
-                assert "face.png" in value.footer and "noise 5" in value.footer and f"at ({left}, 0)" in value.footer
+                assert "face.png" in value.footer and "noise 5" in value.footer
+                width, x = map(int, re.search(r"(\d+) × \d+ at \((\d+), \d+\)", value.footer).groups())
+                assert left <= x <= left + 128 - width, name  # the whole region, or a window inside it
             for model in networks & {"photo", "quick", "freqnet"} if scale == 2 else ():
                 assert f"{model} was run at ×4 and shrunk to ×2" in value.full_caption, name
             if step == 0:

@@ -60,6 +60,12 @@ def test_warp(lesson):
     assert lost(warp=1, off=",".join(f"{module}.{index}" for module in range(1, 9) for index in (1, 2))) > 8
 
 
+def test_reach(lesson):
+    _, *cards = lesson().parts[0].cards
+    intact, frozen = (float(card.note.removeprefix("Diffusion index ")) for card in cards)
+    assert [card.title for card in cards] == ["schn-nf", "schn-nf at warp 0"] and frozen < intact * 2 / 3
+
+
 def test_rings(lesson):
     shares = {line.name: np.array(line.ys) for line in lesson().parts[0].lines}
     assert shares["bicubic"][9:16].max() < 50 and shares["freqnet"][8:12].min() > 200 / 3

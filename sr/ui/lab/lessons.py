@@ -53,6 +53,13 @@ LESSONS = {
         "8 dB, but mostly because zeros are an input that the network never saw.",
         figure="ablation-slider",
     ),
+    "reach": Lesson(
+        "Does the warp let a network see further?",
+        {"view": "attribution", "warp": 0, "compared_models": []},
+        "Yes. The diffusion index says how widely the input pixels that made a spot are spread. With every map frozen, "
+        "the index of schn-nf falls by more than a third.",
+        figure="attribution",
+    ),
     "rings": Lesson(
         "What is lost above ring 7?",
         _SHARP | {"view": "frequencies", "shrink": "antialiased", "model": "freqnet", "compared_models": []},
