@@ -20,7 +20,7 @@ def test_the_signature_of_upscale_is_the_declared_options():
     written = {name: each.default for name, each in inspect.signature(sr.upscale).parameters.items()}
     del written["picture"]
     assert written == {name: default for name, default, info in declared_options() if info.in_command or name == "tile"}
-    assert all(f"        {name}: " in sr.upscale.__doc__ for name in written)
+    assert all(f"  {name}: " in sr.upscale.__doc__ for name in written)
 
 
 def test_the_fingerprint_changes_with_all_that_changes_the_pixels_and_with_nothing_else(low):
