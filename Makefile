@@ -1,4 +1,5 @@
-PYTHON ?= python3
+# ONNX Runtime has no build for Python 3.15 yet, so .python-version names 3.14.
+PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/bin
 RESEARCH := .venv-research/bin
 WITH_NODE := PATH="$(CURDIR)/$(BIN):$(CURDIR)/node_modules/.bin:$$PATH"
@@ -57,8 +58,8 @@ node_modules/.tools: package.json .venv/.tools
 	$(BIN)/pip install --constraint constraints.txt --editable '.[dev]'
 	touch $@
 
-# The extra brings torchvision, which works only with the very build of torch that it was made for.
+# The extra brings torchvision, which chooses its own build of torch. So it has an environment of its own.
 .venv-research/.tools: pyproject.toml requirements.txt
 	$(PYTHON) -m venv .venv-research
-	$(RESEARCH)/pip install --editable '.[research]' torch==2.14.1 torchvision==0.29.1 hypothesis pytest
+	$(RESEARCH)/pip install --editable '.[research]' hypothesis pytest
 	touch $@

@@ -25,9 +25,10 @@ def test_the_examples_run(page, cli, server, tmp_path, monkeypatch, low, photo):
         Path(name).parent.mkdir(exist_ok=True)
         Image.fromarray(pixels).save(name)
     before = set(tmp_path.rglob("*"))
+    names = {}  # A page's examples are one session, so each may use what the earlier ones defined.
     for language, code in examples(page):
         if language == "python":
-            exec(code.replace("http://127.0.0.1:7860", server.url), {})
+            exec(code.replace("http://127.0.0.1:7860", server.url), names)
         for line in re.findall(r"(?m)^sr (.*)", code):
             status, _, errors = cli(*shlex.split(line, comments=True))
             assert status == 0, (line, errors)

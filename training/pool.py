@@ -49,7 +49,7 @@ class TileStream:
         first_pass, to_skip = divmod(first, self.tiles_per_pass)
         for pass_number in itertools.count(first_pass) if endless else [first_pass]:
             generator = np.random.default_rng([*self.seed, pass_number])
-            for picture in generator.permutation(len(self.tile_counts)):
+            for picture in generator.permutation(len(self.tile_counts)).tolist():
                 if to_skip < self.tile_counts[picture]:
                     yield picture, to_skip
                 to_skip = max(0, to_skip - self.tile_counts[picture])

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import TypeVar
 
 import torch
 import torch.distributed as dist
@@ -11,8 +10,6 @@ from torch import Tensor
 from sr.inference.processes import count, rank
 
 __all__ = ["broadcast", "broadcast_tensors", "count", "is_leader", "mean", "process_group", "rank"]
-
-T = TypeVar("T")
 
 
 def is_leader() -> bool:
@@ -34,7 +31,7 @@ def process_group(device: torch.device) -> Iterator[None]:
         dist.destroy_process_group()
 
 
-def broadcast(value: T) -> T:
+def broadcast[T](value: T) -> T:
     """Return the leader's `value` in every process."""
     values = [value]
     if count() > 1:

@@ -3,11 +3,9 @@
 from collections.abc import Iterable
 from dataclasses import fields, is_dataclass, replace
 from difflib import get_close_matches
-from typing import Any, TypeVar, get_args, get_type_hints
+from typing import Any, get_args, get_type_hints
 
 from sr.errors import SettingError
-
-T = TypeVar("T")
 
 
 def flatten(settings: Any) -> dict[str, Any]:
@@ -33,7 +31,7 @@ def default_values(settings: Any) -> dict[str, Any]:
     return flat
 
 
-def override(settings: T, assignments: Iterable[str]) -> T:
+def override[T](settings: T, assignments: Iterable[str]) -> T:
     """Apply each `key=value` to a copy of `settings`. All apply at once, so that only their combination is checked."""
     known = flatten(settings)
     texts = {}

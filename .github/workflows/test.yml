@@ -19,7 +19,10 @@ jobs:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5
         with:
-          python-version: "3.11"
+          python-version-file: .python-version
+      - uses: actions/setup-node@v4
+        with:
+          node-version-file: package.json
       - run: make test test-research
 
   library:
@@ -33,6 +36,6 @@ jobs:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5
         with:
-          python-version: "3.13"
-      - run: python -m pip install --constraint constraints.txt --editable ".[dev]"
+          python-version: "3.12" # the oldest that we support, which a Space runs
+      - run: python -m pip install --editable ".[dev]"
       - run: python -m pytest tests/analysis tests/files tests/imaging tests/inference tests/models tests/nets tests/views

@@ -3,11 +3,8 @@
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import TypeVar
 
 from sr.inference.progress import Progress, Task, TaskLoop
-
-T = TypeVar("T")
 
 
 def printable(text: str) -> str:
@@ -39,7 +36,7 @@ def progress_bar(shown: bool = True) -> Iterator[Callable[[Progress], None]]:
         yield lambda progress: bar.update(task, completed=progress.done, description=printable(progress.stage))
 
 
-def run_with_bar(task: Task[T]) -> T:
+def run_with_bar[T](task: Task[T]) -> T:
     """Run a task to its end under a progress bar, and print its remarks."""
     loop = TaskLoop(task)
     with progress_bar() as show:

@@ -37,13 +37,13 @@ def profile_from(chromaticities: Sequence[float], gamma: float | None, grey: boo
     `chromaticities` are the (x, y) of white, red, green and blue. Without a `gamma`, the curve is sRGB's.
     """
     if gamma is not None:
-        return profile_with_curve(chromaticities, lambda signal: signal**gamma, grey)
+        return _profile_with_curve(chromaticities, lambda signal: signal**gamma, grey)
     if grey or np.allclose(chromaticities, SRGB, atol=0.005):
         return None
-    return profile_with_curve(chromaticities, srgb_to_linear, grey)
+    return _profile_with_curve(chromaticities, srgb_to_linear, grey)
 
 
-def profile_with_curve(
+def _profile_with_curve(
     chromaticities: Sequence[float], to_linear: Callable[[np.ndarray], np.ndarray], grey: bool
 ) -> bytes | None:
     """Make a profile whose curve from signal to light is `to_linear`. Return None for impossible chromaticities."""

@@ -5,13 +5,11 @@ Alpha is straight, not premultiplied.
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import TypeVar
 
 import numpy as np
 from PIL import Image
 
 Size = tuple[int, int]  # width, height
-_Number = TypeVar("_Number", int, float)
 
 _BAND_SAMPLES = 2**19
 _WIDEN = 257  # 65535 / 255: the factor from 8 bits to 16
@@ -156,7 +154,7 @@ def upright_point(x: float, y: float, orientation: int) -> tuple[float, float]:
     return x, y
 
 
-def upright_pair(pair: tuple[_Number, _Number], orientation: int) -> tuple[_Number, _Number]:
+def upright_pair[Number: (int, float)](pair: tuple[Number, Number], orientation: int) -> tuple[Number, Number]:
     """Return a stored picture's size or resolution, (horizontal, vertical), as it is once the picture is upright."""
     if orientation in TRANSPOSED:
         return pair[1], pair[0]

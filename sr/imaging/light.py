@@ -10,7 +10,6 @@ BT2020_PRIMARIES = 9
 DCI_P3_PRIMARIES = 11
 DISPLAY_P3_PRIMARIES = 12
 
-BT709_TRANSFER = 1
 LINEAR_TRANSFER = 8
 SRGB_TRANSFER = 13
 PQ = 16
@@ -45,11 +44,6 @@ def srgb_to_linear(signal: np.ndarray) -> np.ndarray:
 def linear_to_srgb(light: np.ndarray) -> np.ndarray:
     """Encode with sRGB's curve (IEC 61966-2-1). Light and signal both run from 0 to 1."""
     return np.where(light <= 0.0031308, 12.92 * light, 1.055 * light ** (1 / 2.4) - 0.055)
-
-
-def bt709_to_linear(signal: np.ndarray) -> np.ndarray:
-    """Decode the camera curve of ITU-R BT.709. Signal and light both run from 0 to 1."""
-    return np.where(signal < 0.081, signal / 4.5, ((signal + 0.099) / 1.099) ** (1 / 0.45))
 
 
 def tone_map_to_srgb(rgb: np.ndarray, primaries: int, transfer: int) -> np.ndarray:

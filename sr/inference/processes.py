@@ -3,11 +3,8 @@
 import os
 from collections.abc import Sequence
 from datetime import timedelta
-from typing import TypeVar
 
 import torch.distributed as dist
-
-T = TypeVar("T")
 
 
 def count() -> int:
@@ -21,12 +18,12 @@ def rank() -> int:
     return int(os.environ["RANK"]) if count() > 1 else 0
 
 
-def own_share(work: Sequence[T]) -> Sequence[T]:
+def own_share[T](work: Sequence[T]) -> Sequence[T]:
     """Pick the items that this process is to do."""
     return work[rank() :: count()]
 
 
-def gather(own: list[T]) -> list[T]:
+def gather[T](own: list[T]) -> list[T]:
     """Wait for all processes, and join their lists. `torchrun` would kill the rest if one failed and left early."""
     if count() == 1:
         return own

@@ -7,9 +7,6 @@ import time
 import warnings
 from collections.abc import Generator, Iterator
 from dataclasses import dataclass, replace
-from typing import Generic, TypeAlias, TypeVar
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -19,10 +16,10 @@ class Progress:
     remark: str = ""  # a line that the user should still see afterwards
 
 
-Task: TypeAlias = Generator[Progress, None, T]
+type Task[T] = Generator[Progress, None, T]
 
 
-class TaskLoop(Generic[T]):
+class TaskLoop[T]:
     """Lets a `for` loop go over a task's progress. Afterwards, `result` holds what the task returned."""
 
     result: T
@@ -34,7 +31,7 @@ class TaskLoop(Generic[T]):
         self.result = yield from self.task
 
 
-def subtask(task: Task[T], start: float, end: float, label: str = "") -> Task[T]:
+def subtask[T](task: Task[T], start: float, end: float, label: str = "") -> Task[T]:
     """Run `task` as the part of a longer one whose progress runs from `start` to `end`."""
     loop = TaskLoop(task)
     for progress in loop:
@@ -43,7 +40,7 @@ def subtask(task: Task[T], start: float, end: float, label: str = "") -> Task[T]
     return loop.result
 
 
-def collect_remarks(task: Task[T]) -> Task[tuple[T, tuple[str, ...]]]:
+def collect_remarks[T](task: Task[T]) -> Task[tuple[T, tuple[str, ...]]]:
     """Run `task`, and return its remarks with its result in place of passing them on."""
     remarks = []
     loop = TaskLoop(task)
@@ -54,7 +51,7 @@ def collect_remarks(task: Task[T]) -> Task[tuple[T, tuple[str, ...]]]:
     return loop.result, tuple(remarks)
 
 
-def timed(task: Task[T]) -> Task[tuple[T, float]]:
+def timed[T](task: Task[T]) -> Task[tuple[T, float]]:
     """Run `task`, and return with its result the seconds that it worked. Waiting between its steps does not count."""
     seconds = 0.0
     resumed = time.perf_counter()
@@ -66,7 +63,7 @@ def timed(task: Task[T]) -> Task[tuple[T, float]]:
     return loop.result, seconds + time.perf_counter() - resumed
 
 
-def finish(task: Task[T]) -> T:
+def finish[T](task: Task[T]) -> T:
     """Run `task` to its end, and return its result. Its remarks become warnings."""
     loop = TaskLoop(task)
     for progress in loop:

@@ -92,13 +92,13 @@ def load_checkpoint(path: Path) -> tuple[Network, CheckpointInfo]:
     except RuntimeError as error:
         raise ModelError(f"{path}: the weights do not fit the network that the checkpoint describes") from error
     net.trained_on = info.trained_on
-    return net.eval().to(memory_format=torch.channels_last), info  # type: ignore[call-overload]
+    return net.eval().to(memory_format=torch.channels_last), info
 
 
 def open_network(net: Network, title: str, fingerprint: str, device: torch.device, dtype: torch.dtype) -> Model:
     """Make one of our networks a model, which takes it over."""
     with using(device):
-        net.eval().requires_grad_(False).to(device, torch.float32, memory_format=torch.channels_last)  # type: ignore[call-overload]
+        net.eval().requires_grad_(False).to(device, torch.float32, memory_format=torch.channels_last)
     return Model(
         title=title,
         net=net,

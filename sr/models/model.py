@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Hashable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -15,8 +15,6 @@ from sr.models.devices import is_out_of_memory, using
 from sr.nets import SCHN, Network
 from sr.nets.network import TrainingRange
 from sr.words import size_text
-
-N = TypeVar("N", bound=Network)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -74,7 +72,7 @@ class Model:
     def is_a(self, architecture: type[Network]) -> bool:
         return isinstance(self.net, architecture)
 
-    def network(self, architecture: type[N]) -> N:
+    def network[N: Network](self, architecture: type[N]) -> N:
         """Return the network, which must be of this class."""
         if not isinstance(self.net, architecture):
             raise ModelError(f"{self.title} is not a network of the kind {architecture.__name__}")

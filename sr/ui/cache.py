@@ -5,15 +5,13 @@ import threading
 import time
 from collections.abc import Callable, Generator, Hashable
 from functools import wraps
-from typing import Any, NamedTuple, TypeVar, overload
+from typing import Any, NamedTuple, overload
 
 from sr.inference.progress import Task
 
 BUDGET = 256 * 2**20  # bytes
 LIFETIME = 15 * 60  # seconds
 MOST_LARGE = 1  # entries that are each larger than the budget, such as a huge upload
-
-T = TypeVar("T")
 
 
 class Entry(NamedTuple):
@@ -27,9 +25,9 @@ _lock = threading.Lock()
 
 
 @overload
-def cached_task(function: Callable[..., Task[T]]) -> Callable[..., Task[T]]: ...
+def cached_task[T](function: Callable[..., Task[T]]) -> Callable[..., Task[T]]: ...
 @overload
-def cached_task(function: Callable[..., T]) -> Callable[..., Task[T]]: ...
+def cached_task[T](function: Callable[..., T]) -> Callable[..., Task[T]]: ...
 def cached_task(function: Callable[..., Any]) -> Callable[..., Task[Any]]:
     """Turn a function or task of hashable arguments into a task that ends at once if it lately had the same ones."""
 

@@ -3,7 +3,7 @@
 import json
 from collections.abc import AsyncIterator, Awaitable, Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 from urllib.parse import quote, unquote
 from uuid import uuid4
 
@@ -26,7 +26,6 @@ from sr.ui.widgets import Download
 from sr.views.drawing import FORMATS, draw
 from sr.views.figure import Figure
 
-T = TypeVar("T")
 Handler = Callable[[Request, Visitor], Awaitable[Response]]
 
 LONGEST_MESSAGE = 2**20  # bytes
@@ -89,7 +88,7 @@ class Routes:
         # Not a `Mount`, which finds nothing behind a proxy that strips a sub-path.
         return [*routes, Route("/sr/widgets/{name}", _widget_file)]
 
-    async def short_work(self, visitor: Visitor, work: Callable[..., T], *arguments: Any) -> T:
+    async def short_work[T](self, visitor: Visitor, work: Callable[..., T], *arguments: Any) -> T:
         """Do one step of work on one of the workers."""
         async with visitor.turn:
             return await anyio.to_thread.run_sync(work, *arguments, limiter=self.workers)

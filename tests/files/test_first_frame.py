@@ -8,7 +8,6 @@ from PIL import Image
 
 from sr.errors import PictureError
 from sr.files import FORMATS, Metadata, Picture, read
-from sr.files.formats.versions import NEW_IMAGECODECS
 
 
 def peak_bytes(function):
@@ -59,8 +58,7 @@ def test_a_deep_avif_animation_gives_its_first_frame(file, blocks):
     first = read(path, first_frame_only=True)
     assert (len(first.frames), first.metadata.durations) == (1, ())
     assert np.abs(first.rgb().astype(int) - blocks).max() <= 1
-    if NEW_IMAGECODECS:
-        assert np.array_equal(first.frames[0], read(path).frames[0])
+    assert np.array_equal(first.frames[0], read(path).frames[0])
 
 
 def test_only_the_first_frame_counts_against_the_limit(tmp_path, blocks, monkeypatch):

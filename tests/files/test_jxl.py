@@ -13,8 +13,6 @@ from PIL import Image
 from sr.errors import PictureError
 from sr.files import Metadata, Picture, read, read_header
 from sr.files.colour import profile_from
-from sr.files.formats import libjxl
-from sr.files.formats.versions import NEW_IMAGECODECS
 from sr.imaging.light import SRGB
 
 P3 = Metadata().with_code_points(12, 13).icc
@@ -22,8 +20,6 @@ P3_TO_SRGB = np.array([[1.2249, -0.2249, 0], [-0.0421, 1.0421, 0], [-0.0196, -0.
 SRGB_TO_XYZ = np.array([[0.4124, 0.3576, 0.1805], [0.2126, 0.7152, 0.0722], [0.0193, 0.1192, 0.9505]])
 # libjxl stores a profile of a usual kind as a few numbers. It has to embed one whose curve is a table like this.
 ODD_CURVE = np.linspace(0, 1, 256) ** 2 * 0.7 + np.linspace(0, 1, 256) * 0.3
-
-only_old_imagecodecs = pytest.mark.skipif(NEW_IMAGECODECS, reason="the new imagecodecs needs no help from libjxl")
 
 
 def odd_profile(grey=False):
@@ -44,10 +40,10 @@ def srgb_light(signal):
 
 
 def encode(frame, *, lossy=False, icc=None, primaries=1, transfer=13, gamma=0, orientation=1, premultiplied=False):
-    """Encode with libjxl's own interface, since the old imagecodecs cannot state colours."""
-    if not libjxl.is_available():
-        pytest.skip("libjxl cannot be called on this system")
+    """Encode with libjxl's own interface, which can state colours in every way."""
     library = ctypes.CDLL(importlib.import_module("imagecodecs._jpegxl").__file__)
+    if not hasattr(library, "JxlEncoderCreate"):
+        pytest.skip("libjxl cannot be called on this system")
     library.JxlEncoderCreate.restype = library.JxlEncoderFrameSettingsCreate.restype = ctypes.c_void_p
     encoder = ctypes.c_void_p(library.JxlEncoderCreate(None))
     height, width, channels = frame.shape
@@ -92,8 +88,6 @@ def centres(frame):
 @pytest.mark.parametrize("dtype", [np.uint8, np.uint16])
 @pytest.mark.parametrize("channels", [1, 2, 3, 4])
 def test_every_kind_is_kept_exactly(tmp_path, noise, size, channels, dtype):
-    if dtype == np.uint16 and not NEW_IMAGECODECS and not libjxl.is_available():
-        pytest.skip("16 bits are written in linear light on this system")
     frame, path = noise(channels, dtype, *size[::-1]), tmp_path / "a.jxl"
     assert Picture((frame,), Metadata(xmp=b"<x/>", dpi=(300, 300))).write(path) == []
     assert np.array_equal(np.atleast_3d(imagecodecs.jpegxl_decode(path.read_bytes())), frame)
@@ -193,8 +187,11 @@ def test_the_picture_is_turned_once(file, blocks, options):
     assert np.abs(centres(read(path).frames[0]) - centres(np.rot90(blocks, -1))).max() < 4
 
 
-def test_premultiplied_alpha_is_made_straight(file):
-    picture = read(file(encode(np.full((8, 8, 4), (20, 10, 0, 51), np.uint8), premultiplied=True)))
+@pytest.mark.parametrize("orientation", [1, 6])
+@pytest.mark.parametrize("size", [(8, 8), (8, 40), (13, 700)])
+def test_premultiplied_alpha_is_made_straight(file, size, orientation):
+    frame = np.full((*size, 4), (20, 10, 0, 51), np.uint8)
+    picture = read(file(encode(frame, premultiplied=True, orientation=orientation)))
     assert picture.frames[0][0, 0].tolist() == [100, 50, 0, 51]
 
 
@@ -218,8 +215,7 @@ def test_a_codestream_in_parts_and_compressed_metadata_are_read(file, blocks):
     assert np.array_equal(picture, np.rot90(blocks, -1))
 
 
-def test_a_packed_jpeg_keeps_its_profile(file, blocks, monkeypatch):
-    monkeypatch.setattr(libjxl, "is_available", lambda: False)
+def test_a_packed_jpeg_keeps_its_profile(file, blocks):
     jpeg = BytesIO()
     Image.fromarray(blocks).save(jpeg, "JPEG", icc_profile=P3)
     picture = read(file(imagecodecs.jpegxl_encode_jpeg(jpeg.getvalue())))
@@ -233,23 +229,3 @@ def test_a_truncated_file_with_a_profile_is_refused(file, noise, lossy):
     for length in (12, 100, len(whole) - 100):
         with pytest.raises(PictureError, match="truncated"):
             read(file(whole[:length]))
-
-
-@only_old_imagecodecs
-@pytest.mark.parametrize("lossy", [False, True])
-def test_without_libjxl_only_a_file_with_a_profile_is_refused(file, blocks, monkeypatch, lossy):
-    with_profile, plain = encode(blocks, lossy=lossy, icc=odd_profile()), encode(blocks, lossy=lossy)
-    monkeypatch.setattr(libjxl, "_library", lambda: ctypes.CDLL(None))  # It has none of libjxl's symbols.
-    with pytest.raises(PictureError, match=r"^a: unsupported: .* colour profile .* Python 3\.12"):
-        read(file(with_profile))
-    assert np.abs(centres(read(file(plain))) - centres(blocks)).max() < 4
-
-
-@only_old_imagecodecs
-@pytest.mark.parametrize("channels", [1, 2, 3, 4])
-def test_without_libjxl_16_bits_are_written_in_linear_light(tmp_path, noise, monkeypatch, channels):
-    monkeypatch.setattr(libjxl, "is_available", lambda: False)
-    picture = Picture((noise(channels, np.uint16),))
-    (note,) = picture.write(tmp_path / "a.jxl")
-    assert "linear light" in note
-    assert np.abs(read(tmp_path / "a.jxl").rgb().astype(int) - picture.rgb()).max() <= 1

@@ -5,6 +5,7 @@ import os
 import threading
 import time
 from dataclasses import replace
+from itertools import islice
 
 import httpx
 import numpy as np
@@ -77,7 +78,7 @@ def test_requests_past_the_queue_are_refused_at_once_and_few_threads_work(routes
         release.clear()
         message = {"state": {}, "panels": []}
         tasks = [asyncio.create_task(post(routes, visitor, "draw", json=message)) for visitor in visitors]
-        for answer, _ in zip(asyncio.as_completed(tasks), range(len(tasks) - admitted), strict=False):
+        for answer in islice(asyncio.as_completed(tasks), len(tasks) - admitted):
             assert (await answer).status_code == 503
         assert len(threads) <= WORKERS
         release.set()

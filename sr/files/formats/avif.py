@@ -15,7 +15,6 @@ from sr.files import animation, xmp
 from sr.files.contents import Contents, TimedFrames, pillow_frames, to_full_range
 from sr.files.formats import FORMATS, avif_grid, avif_loop
 from sr.files.formats.avif_properties import Crop, read_properties
-from sr.files.formats.versions import NEW_IMAGECODECS
 from sr.files.metadata import Metadata, extract_metadata
 from sr.files.pixels import bit_depth, size_of, squeeze_grey, to_image
 from sr.imaging.light import BT709_PRIMARIES, SRGB_TRANSFER, Hdr
@@ -58,7 +57,7 @@ def read(file: BinaryIO) -> Contents:
     contents = contents_of(_deep_frames(data, image, count, properties.bits))
     if count == 1:
         return contents
-    first_only = contents_of(_first_deep_frame(data, image, properties.bits))
+    first_only = contents_of(_first_deep_frame(data, properties.bits))
     return replace(contents, first_frame=first_only.frames)
 
 
@@ -81,13 +80,9 @@ def _deep_frames(data: bytes, image: Image.Image, count: int, bits: int) -> Time
         yield to_full_range(frame, bits), milliseconds
 
 
-def _first_deep_frame(data: bytes, image: Image.Image, bits: int) -> TimedFrames:
+def _first_deep_frame(data: bytes, bits: int) -> TimedFrames:
     """Decode just the first frame of a 10-bit or 12-bit animation. Its duration is not looked up."""
-    if NEW_IMAGECODECS:
-        frame = to_full_range(np.atleast_3d(imagecodecs.avif_decode(data, index=0)), bits)
-    else:
-        # The old imagecodecs crashes the process when it is given an index, so Pillow's 8 bits have to do.
-        frame, _ = next(pillow_frames(image))
+    frame = to_full_range(np.atleast_3d(imagecodecs.avif_decode(data, index=0)), bits)
     yield frame, 0.0
 
 

@@ -1,8 +1,8 @@
 """Read and write JPEG XL (ISO/IEC 18181). imagecodecs codes the pixels, and the boxes of metadata are handled here."""
 
 import os
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Buffer, Sequence
+from dataclasses import dataclass, replace
 from io import BytesIO
 from typing import Any, BinaryIO
 
@@ -12,12 +12,10 @@ import numpy as np
 from sr.files import xmp
 from sr.files.colour import profile_from
 from sr.files.contents import Contents, TimedFrames, Unreadable, to_full_range
-from sr.files.formats import FORMATS, jpeg, jxl_header, libjxl
+from sr.files.formats import FORMATS, jpeg, jxl_header
 from sr.files.formats.boxes import iter_boxes, make_box
-from sr.files.formats.jxl_header import Header
-from sr.files.formats.versions import NEW_IMAGECODECS
 from sr.files.metadata import Metadata, extract_metadata
-from sr.files.pixels import by_bands, colour_of, squeeze_grey, unpremultiply
+from sr.files.pixels import Size, by_bands, squeeze_grey, unpremultiply
 from sr.imaging.light import (
     BT709_PRIMARIES,
     BT2020_PRIMARIES,
@@ -28,7 +26,7 @@ from sr.imaging.light import (
     PQ,
     PRIMARIES,
     SRGB_TRANSFER,
-    srgb_to_linear,
+    Hdr,
 )
 
 CODESTREAM_SIGNATURE = b"\xff\x0a"
@@ -42,35 +40,39 @@ _BOX_FIELD_BYTES = 4  # A part of a codestream, a compressed box and EXIF each b
 _LARGEST_METADATA_BYTES = 2**24
 _LARGEST_PACKED_JPEG = 2**28  # pixels; a larger one is decoded like any other JPEG XL
 
-_imagecodecs: Any = imagecodecs  # The type stubs of the old version lack what the new one adds.
+
+@dataclass(frozen=True)
+class Header:
+    """What a JPEG XL says of its picture. The colours are sRGB unless one of the last three fields says otherwise."""
+
+    size: Size  # as it is stored
+    orientation: int
+    bits: int
+    grey: bool
+    premultiplied: bool
+    lossy: bool
+    icc: bytes | None = None
+    hdr: Hdr | None = None
+    needs_wide_gamut: bool = False  # whether the file is lossy and embeds a profile
 
 
 def read(file: BinaryIO) -> Contents:
-    """Open a JPEG XL still, or refuse it if its colours cannot be known."""
+    """Open a JPEG XL still."""
     data = file.read()
     boxes = _read_boxes(data)
-    codestream = boxes[b"jxlc"]
-    header = _ask_imagecodecs(data, codestream) if NEW_IMAGECODECS else jxl_header.parse_header(codestream)
+    header = _read_header(data, boxes[b"jxlc"])
     width, height = header.size
     if b"jbrd" in boxes and width * height < _LARGEST_PACKED_JPEG:
         return _read_packed_jpeg(data)
 
-    if header.has_unread_profile and not NEW_IMAGECODECS and not libjxl.is_available():
-        raise Unreadable(
-            f"unsupported: imagecodecs {imagecodecs.__version__} cannot read a JPEG XL's colour profile on this "
-            "system; use Python 3.12 or later with the newest imagecodecs, or save the picture as PNG"
-        )
-    if not header.has_unread_profile:
-        icc = header.icc
-        frames = _decode(data, header)
-    elif header.lossy:
+    if header.needs_wide_gamut:
         # Lossy pixels are stored in absolute colours, and not in the profile's. We decode them to a gamut that is
         # as wide as their depth can bear.
         primaries = DISPLAY_P3_PRIMARIES if header.bits <= 8 else BT2020_PRIMARIES
         icc = profile_from(PRIMARIES[primaries], None, header.grey)
         frames = _decode(data, header, primaries)
     else:
-        icc = libjxl.read_profile(data)
+        icc = header.icc
         frames = _decode(data, header)
 
     info = {"icc_profile": icc, "exif": _exif_block(boxes.get(b"Exif", b"")), "xmp": boxes.get(b"xml ")}
@@ -105,15 +107,15 @@ def _exif_block(box: bytes) -> bytes:
     return box[_BOX_FIELD_BYTES + offset :]
 
 
-def _ask_imagecodecs(data: bytes, codestream: bytes) -> Header:
-    """Get a file's header from the new imagecodecs."""
-    constants = _imagecodecs.JPEGXL
-    info = _imagecodecs.jpegxl_info(data, keeporientation=True)
+def _read_header(data: bytes, codestream: bytes) -> Header:
+    """Describe a file's picture. Refuse an animation, and channels other than colour and alpha."""
+    constants = imagecodecs.JPEGXL
+    info = imagecodecs.jpegxl_info(data, keeporientation=True)
     if info["animation"] or info["frames"] > 1:
-        raise Unreadable(jxl_header.UNSUPPORTED_ANIMATION)
+        raise Unreadable("unsupported: an animation in JPEG XL; save it as APNG or WebP")
     has_alpha = bool(info["extrachannels"])
     if has_alpha and info["extrachannels"] != (constants.CHANNEL.ALPHA,):
-        raise Unreadable(jxl_header.UNSUPPORTED_CHANNELS)
+        raise Unreadable("unsupported: a JPEG XL with channels other than colour and alpha")
     height, width = info["shape"][:2]
     grey = info["colorspace"] == constants.COLOR_SPACE.GRAY
     header = Header(
@@ -121,8 +123,7 @@ def _ask_imagecodecs(data: bytes, codestream: bytes) -> Header:
         orientation=int(info["orientation"]),
         bits=info["bitspersample"],
         grey=grey,
-        has_alpha=has_alpha,
-        premultiplied=has_alpha and jxl_header.parse_header(codestream).premultiplied,
+        premultiplied=has_alpha and jxl_header.is_premultiplied(codestream),
         lossy=info["xyb"],
     )
 
@@ -130,12 +131,14 @@ def _ask_imagecodecs(data: bytes, codestream: bytes) -> Header:
     transfer = info["transfer"]
     has_srgb_gamut = primaries == BT709_PRIMARIES and info["whitepoint"] == constants.WHITE_POINT.D65
     if transfer in (PQ, HLG):
-        return replace(header, hdr=jxl_header.hdr_code_points(primaries, int(transfer)))
+        if primaries == DCI_P3_PRIMARIES:
+            primaries = DISPLAY_P3_PRIMARIES  # In ITU-T H.273, the code for P3 includes the white point.
+        return replace(header, hdr=(primaries, int(transfer)))
     if has_srgb_gamut and transfer == SRGB_TRANSFER:
         return header
     if has_srgb_gamut and transfer == LINEAR_TRANSFER and header.lossy:
-        # This is how it reports a lossy file with a profile. Decoded so, the picture would lose shadows and gamut.
-        return replace(header, has_unread_profile=True)
+        # This is how libjxl reports a lossy file with a profile. Decoded so, it would lose shadows and gamut.
+        return replace(header, needs_wide_gamut=True)
     return replace(header, icc=info["iccprofile"])
 
 
@@ -149,12 +152,9 @@ def _decode(data: bytes, header: Header, primaries: int | None = None) -> TimedF
     """Decode the picture as it is stored. Given `primaries`, convert a lossy one to them, with sRGB's curve."""
     if primaries == DISPLAY_P3_PRIMARIES:
         primaries = DCI_P3_PRIMARIES  # JPEG XL has one code for both, and states the white point apart.
-    if primaries is not None and not NEW_IMAGECODECS:
-        frame = libjxl.decode_lossy(data, header, primaries)
-    else:
-        colours = {} if primaries is None else {"primaries": primaries, "transfer": SRGB_TRANSFER}
-        samples = _imagecodecs.jpegxl_decode(data, keeporientation=True, **colours)
-        frame = to_full_range(np.atleast_3d(samples), header.bits)
+    colours: dict[str, Any] = {} if primaries is None else {"primaries": primaries, "transfer": SRGB_TRANSFER}
+    samples = imagecodecs.jpegxl_decode(data, keeporientation=True, **colours)
+    frame = to_full_range(np.atleast_3d(samples), header.bits)
     if header.premultiplied:
         frame = by_bands(unpremultiply, frame)
     yield frame, None
@@ -163,39 +163,19 @@ def _decode(data: bytes, header: Header, primaries: int | None = None) -> TimedF
 def write(file: BinaryIO, frames: Sequence[np.ndarray], metadata: Metadata) -> list[str]:
     """Write the first frame as sRGB, without loss if it has 16 bits or its source had no loss."""
     frame = frames[0]
-    notes = []
     if frame.dtype == np.uint8 and not metadata.lossless:
         encoded = _encode(frame, level=metadata.quality or _DEFAULT_QUALITY, effort=_LOSSY_EFFORT)
-    elif frame.dtype == np.uint8 or NEW_IMAGECODECS:
-        encoded = _encode(frame, lossless=True, effort=_LOSSLESS_EFFORT)
-    elif libjxl.is_available():
-        encoded = libjxl.encode_lossless(frame, effort=_LOSSLESS_EFFORT)
     else:
-        # The old imagecodecs marks all 16-bit pixels as linear light, so they have to be that.
-        encoded = _encode(_to_linear_light(frame), lossless=True, effort=_LOSSLESS_EFFORT)
-        notes.append("JPEG XL is written in linear light on this system: the darkest shades keep 12 of their 16 bits")
+        encoded = _encode(frame, lossless=True, effort=_LOSSLESS_EFFORT)
 
     file.write(encoded)
     no_offset = bytes(_BOX_FIELD_BYTES)
     file.write(make_box(b"Exif", no_offset, metadata.exif_block()))
     if metadata.xmp:
         file.write(make_box(b"xml ", metadata.xmp))
-    return notes
+    return []
 
 
-def _encode(frame: np.ndarray, **options: Any) -> bytes | bytearray:
+def _encode(frame: np.ndarray, **options: Any) -> Buffer:
     """Encode a frame in a container, to which further boxes can be added."""
     return imagecodecs.jpegxl_encode(squeeze_grey(frame), usecontainer=True, numthreads=os.cpu_count(), **options)
-
-
-def _to_linear_light(frame: np.ndarray) -> np.ndarray:
-    """Convert the colours of a 16-bit sRGB frame to 16 bits of linear light."""
-    table = np.rint(65535 * srgb_to_linear(np.linspace(0, 1, 65536))).astype(np.uint16)
-
-    def convert(band: np.ndarray) -> np.ndarray:
-        band = band.copy()
-        colour = colour_of(band)
-        colour[:] = table[colour]
-        return band
-
-    return by_bands(convert, frame)

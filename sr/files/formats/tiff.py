@@ -2,7 +2,7 @@
 
 import os
 import struct
-from collections.abc import Sequence
+from collections.abc import Buffer, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import accumulate
@@ -245,7 +245,7 @@ def write(file: BinaryIO, frames: Sequence[np.ndarray], metadata: Metadata) -> l
     return []
 
 
-def _compress_strip(rows: np.ndarray) -> bytes | bytearray:
+def _compress_strip(rows: np.ndarray) -> Buffer:
     """Deflate the differences between neighbours in each row."""
     differences: Any = imagecodecs.delta_encode(np.ascontiguousarray(rows), axis=1)
     return imagecodecs.deflate_encode(differences, level=1)

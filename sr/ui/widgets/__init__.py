@@ -92,7 +92,8 @@ def for_browser(value: Any) -> Any:
 
 
 def _heat_cells(table: HeatTable) -> list[list[dict[str, Any]]]:
-    colours = table.bar.paint(np.nan_to_num(table.values))
+    norm = table.bar.norm
+    colours = table.bar.paint(np.nan_to_num(table.values, neginf=norm.vmin, posinf=norm.vmax))
     rows, columns = table.values.shape
 
     def cell(row: int, column: int) -> dict[str, Any]:

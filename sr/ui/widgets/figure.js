@@ -19,7 +19,7 @@ export function download(label, panel, values, format, what = "") {
     const response = await call("download", { panel, state: values(), format });
     save(await response.blob(), decodeURIComponent(response.headers.get("SR-Name")));
   };
-  return button(label, telling(fetchFile), { class: "small", "aria-label": what && `Download ${what} as ${format.toUpperCase()}` });
+  return button(label, telling(fetchFile), { class: "small", "aria-label": what && `${label}: download ${what}` });
 }
 
 /** `data.opens` names the panel that a click in this one changes, which is then brought into sight. */

@@ -31,7 +31,7 @@ export function slider(root, { data }) {
     return button(`↓ ${side}`, onclick, { class: "small", "aria-label": `Download the ${side.toLowerCase()} picture` });
   });
   const onScreen = () => ({ ...drawn, visible_box: box() });
-  const papers = data?.paper ? ["png", "pdf"].map((format) => download(`↓ Figure ${format.toUpperCase()}`, data.paper, onScreen, format, "comparison")) : [];
+  const papers = data?.paper ? ["png", "pdf"].map((format) => download(`↓ Figure ${format.toUpperCase()}`, data.paper, onScreen, format, "the comparison")) : [];
   const zooms = [button("−", () => zoomBy(-1), { class: "small", "aria-label": "Zoom out" }), level, button("+", () => zoomBy(1), { class: "small", "aria-label": "Zoom in" })];
   root.append(stage, h("div", { class: "tools" }, zooms, h("span", { class: "gap" }), data?.own ? [] : saves, papers), caption);
 
