@@ -23,7 +23,7 @@ test: lint
 
 # The shipped weights' published scores. SR_DATA names the folder of benchmark sets.
 test-scores: .venv/.tools
-	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal -m scores tests/analysis
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal -m scores tests/analysis tests/models
 
 # These need Firefox, WebKitGTK, their drivers, Xvfb and xdotool. .ci/run installs them.
 test-browsers: .venv/.tools

@@ -55,7 +55,7 @@ def test_a_change_dims_at_once_and_then_gives_the_librarys_pixels(visit, downloa
     assert page.locator("#sr-compare-slider .level").inner_text() == zoom
     assert (
         "schn-nf"
-        in PdfReader(download(page.locator("#sr-compare-slider").get_by_label("as PDF"))).pages[0].extract_text()
+        in PdfReader(download(page.locator("#sr-compare-slider").get_by_label("PDF: download"))).pages[0].extract_text()
     )
 
 
@@ -137,7 +137,7 @@ def test_a_map_opens_reads_out_and_downloads(visit, download):
         float(n.replace("−", "-")) for n in re.findall(r"d[xy] (\S+?),? ", page.get_by_role("tooltip").inner_text())
     ]
     assert read == pytest.approx(sr.inspect(LOW, "schn-nf").offsets[2, 1, :, 20, 10], rel=0.01)
-    assert Image.open(download(page.locator("#sr-map").get_by_label("as PNG"))).width == 1920
+    assert Image.open(download(page.locator("#sr-map").get_by_label("PNG: download"))).width == 1920
 
 
 def test_two_visitors_flip_switches_and_each_sees_their_own(visit, right_side, raw):
@@ -267,7 +267,7 @@ def test_a_spot_is_explained_and_a_block_of_any_network_is_switched_off(visit, d
     expect(page.locator("#sr-attribution")).to_contain_text(f"{sr.attribute(LOW, 'quick', (40, 40)).diffusion:.1f}")
     assert (
         "Gu and Dong"
-        in PdfReader(download(page.locator("#sr-attribution").get_by_label("as PDF"))).pages[0].extract_text()
+        in PdfReader(download(page.locator("#sr-attribution").get_by_label("PDF: download"))).pages[0].extract_text()
     )
     page.locator("#sr-layers").get_by_role("button", name="blocks.1", exact=True).click()
     expect(page.locator("#sr-skipped:not(.stale) .right")).to_contain_text("quick without blocks.1")

@@ -126,6 +126,7 @@ def test_enlarging_in_bands_changes_nothing(monkeypatch, unshuffle):
     torch.testing.assert_close(net(image), whole)
 
 
+@pytest.mark.scores
 def test_the_real_weights_give_the_makers_own_result(data):
     rows = sr.evaluate(
         data / "bench/Set14", {"ours": data / WEIGHTS}, results=data / "peer/real-esrgan-general-x4v3", anchor=True

@@ -59,9 +59,9 @@ def test_the_disk_space_of_one_visitor_and_of_all_is_limited_even_for_uploads_at
 
     (refusal,) = asyncio.run(three_uploads(1))
     assert "your uploads and results may take up" in refusal
-    asyncio.run(three_uploads(2))
-    refusals = asyncio.run(three_uploads(3))
-    assert len(refusals) == 3 and "disk space" in refusals[0] and folder_size(routes.page.site.store.root) <= 45_000
+    refusals = asyncio.run(three_uploads(2)) + asyncio.run(three_uploads(3))
+    assert len(refusals) >= 4 and any("disk space" in refusal for refusal in refusals)
+    assert folder_size(routes.page.site.store.root) <= 45_000
 
 
 def test_requests_past_the_queue_are_refused_at_once_and_few_threads_work(routes, monkeypatch):

@@ -2,7 +2,7 @@
 
 import os
 import struct
-from collections.abc import Buffer, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import accumulate
@@ -245,10 +245,10 @@ def write(file: BinaryIO, frames: Sequence[np.ndarray], metadata: Metadata) -> l
     return []
 
 
-def _compress_strip(rows: np.ndarray) -> Buffer:
+def _compress_strip(rows: np.ndarray) -> bytes:
     """Deflate the differences between neighbours in each row."""
     differences: Any = imagecodecs.delta_encode(np.ascontiguousarray(rows), axis=1)
-    return imagecodecs.deflate_encode(differences, level=1)
+    return bytes(imagecodecs.deflate_encode(differences, level=1))
 
 
 def _make_directory(

@@ -163,7 +163,7 @@ function heatTableOf({ cells, rows, columns, corner, digits, bar }, { choose, fo
     if (value === null) return h("td");
     const text = value.toFixed(digits).replace(/^-(?=[0.]*$)/, "").replace("-", "−").replace(columns.length > 6 ? /0(?=\.\d\d)/ : /^$/, "");
     const reading = `${name}: ${figures(value)} ${bar.unit}`;
-    const content = pick ? button(text, () => choose(pick), { "aria-label": reading }) : text;
+    const content = pick ? button(text, () => choose(pick), { "aria-label": `${text} (${reading})` }) : text;
     if (pick) follow(() => content.setAttribute("aria-pressed", isAt(pick)));
     const listeners = { onpointerenter: (event) => showTipAt(event.target, reading), onmouseleave: () => showTip() };
     return h("td", { style: `background: rgb(${colour}); color: ${ink}`, ...listeners }, content);
