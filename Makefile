@@ -4,7 +4,10 @@ BIN := .venv/bin
 RESEARCH := .venv-research/bin
 WITH_NODE := PATH="$(CURDIR)/$(BIN):$(CURDIR)/node_modules/.bin:$$PATH"
 
-.PHONY: run test lint test-scores test-browsers test-research test-install test-newest
+# The tests start many processes, and each would compile the source again.
+unexport PYTHONDONTWRITEBYTECODE
+
+.PHONY: run test lint test-slow test-scores test-browsers test-research test-install test-newest
 
 run: .venv/.product
 	$(BIN)/sr serve
@@ -20,6 +23,9 @@ lint: .venv/.tools node_modules/.tools
 test: lint
 	$(BIN)/python -m benchmarks.driving
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
+
+test-slow: .venv/.tools
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal -m slow
 
 # The shipped weights' published scores. SR_DATA names the folder of benchmark sets.
 test-scores: .venv/.tools

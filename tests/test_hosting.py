@@ -124,6 +124,7 @@ def test_a_staged_space_carries_added_models(tmp_path):
         assert ("spandrel" in (space / "requirements.txt").read_text()) == ("other" in weights)
 
 
+@pytest.mark.slow
 def test_an_external_model_comes_from_the_hub(hub, tmp_path, low):
     external = to_onnx(faint_compact(), tmp_path / "x4.onnx")
     hub.repos["someone/models"] = {"small/x4.onnx": external.read_bytes()}
@@ -145,6 +146,7 @@ def test_without_a_good_token_nothing_is_made(hub, token, message):
     assert result.returncode and message in result.stderr and "Traceback" not in result.stderr and not hub.repos
 
 
+@pytest.mark.slow
 def test_a_published_checkpoint_is_downloaded_and_then_works_offline(hub, tmp_path, low):
     assert hub.run("publish freqnet someone/weights").returncode == 0
     assert b"--model someone/weights" in hub.repos["someone/weights"]["README.md"]
@@ -164,6 +166,7 @@ def test_a_published_checkpoint_is_downloaded_and_then_works_offline(hub, tmp_pa
         ("someone/foreign", "0", "not an SR Lab checkpoint"),
     ],
 )
+@pytest.mark.slow
 def test_a_model_that_cannot_be_had_gets_a_message(hub, model, offline, message):
     hub.repos["someone/foreign"] = {"model.safetensors": save({"w": np.ones(1)}), "broken.onnx": bytes(1000)}
     result = hub.run(f"upscale a.png --model {model}", HF_HUB_OFFLINE=offline)

@@ -23,7 +23,7 @@ jobs:
       - uses: actions/setup-node@v4
         with:
           node-version-file: package.json
-      - run: make test test-research
+      - run: make test test-slow test-research
 
   library:
     strategy:

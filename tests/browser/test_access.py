@@ -44,6 +44,7 @@ def serious(page):
     return [(v["id"], v["nodes"][0]["html"][:150]) for v in found if v["impact"] in ("serious", "critical")]
 
 
+@pytest.mark.slow
 def test_every_screen_fits_a_phone_in_a_wide_font_and_the_dark(visit, saved, low):
     page = visit(QUICKLY, 390, has_touch=True, color_scheme="dark")
     page.add_style_tag(content="#sr { font-family: monospace; }")

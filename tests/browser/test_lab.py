@@ -321,6 +321,7 @@ def test_in_the_hubs_frame_only_our_keys_are_posted_and_the_link_can_be_copied(b
     context.close()
 
 
+@pytest.mark.slow
 def test_a_press_after_the_login_has_ended_is_answered(visit, saved, low):
     with served([sys.executable, "-m", "sr", "serve", "--auth", "ann:one"]) as server:
         page = visit("tab=upscale", wait=False, server=server)

@@ -189,6 +189,7 @@ sr.serve()
 """
 
 
+@pytest.mark.slow
 def test_each_booking_on_zerogpu_knows_its_visitor(visit, saved, low):
     with served([sys.executable, "-c", ZERO_GPU]) as server:
         page = visit("tab=upscale&up_model=quick", server=server)

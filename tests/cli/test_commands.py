@@ -178,6 +178,7 @@ def test_merge_writes_the_librarys_pixels(cli, low, photo):
     assert np.array_equal(Image.open("merged.png"), sr.merge(low, photo, [1, 2]))
 
 
+@pytest.mark.slow
 def test_nothing_needs_a_utf8_locale(folder):
     ascii_only = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
     for arguments in (["models"], ["upscale", "in/deep", "-o", "out"]):
@@ -185,6 +186,7 @@ def test_nothing_needs_a_utf8_locale(folder):
     assert names(folder / "out") == ["Größe [b] 写真.png"]
 
 
+@pytest.mark.slow
 def test_two_processes_share_a_folder_and_one_sums_up(folder):
     (folder / "in/0.jpg").write_text("<html>")
     launch = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2", "--rdzv-backend=c10d"]

@@ -19,6 +19,7 @@ def cat():
 
 
 @pytest.mark.parametrize("model", ["photo", "quick"])
+@pytest.mark.slow
 def test_adapting_gains_on_a_clean_picture_and_leaves_the_shared_model_alone(cat, model):
     small = sr.Degradation(shrink="antialiased")(cat)
     before = np.asarray(sr.upscale(small, model))

@@ -101,6 +101,7 @@ class TestBriefRuns:
         assert_same_state(tmp_path / "whole", tmp_path / "broken")
         assert [row["step"] for row in scores(tmp_path / "broken")] == [10, 12]
 
+    @pytest.mark.slow
     def test_a_killed_run_resumes_to_the_same_weights(self, train, command, tmp_path, capsys):
         words = "--steps", 30, "reports=3"
         arguments = command("schn-an-x2", tmp_path / "killed", *words)
@@ -186,6 +187,7 @@ sys.exit(main(sys.argv[2:]))
 
 
 @pytest.mark.usefixtures("quick_reports")
+@pytest.mark.slow
 def test_two_processes_resume_one_run_on_different_batches_and_stay_equal(train, command, tmp_path):
     out = tmp_path / "out"
     train("photo-x4", out, "--steps", 2)
