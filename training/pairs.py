@@ -3,21 +3,22 @@
 import math
 import statistics
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
-from sr.analysis.sets import partners
+from sr.analysis.sets import partners, published_cuts
 from sr.errors import PictureError, SettingError
 from sr.files import read_header
+from sr.files.depth import significant_bits
 
 from .alignment import find_misalignment
 from .console import say, warn
 from .tiles import PairSource, Source
 
-MODULI = (8, 12, 16, 24, 32)  # published sets cut a truth to a multiple of one of these before they shrink it
 READERS = 4
+PAIRS_FOR_BRIGHTNESS = 9  # at most so many are read again to measure it
 NOTABLE_BRIGHTNESS = 1.1  # a larger ratio between the inputs and the truths is remarked on
 
 
@@ -25,9 +26,8 @@ NOTABLE_BRIGHTNESS = 1.1  # a larger ratio between the inputs and the truths is 
 class PairCheck:
     """What was found by reading one pair."""
 
-    pair: PairSource
+    pair: PairSource  # with the depths that this pair alone suggests
     fault: str | None = None  # why it is not aligned
-    brightness: float = 1.0  # the input's mean over the truth's
 
 
 def match_pairs(truths: list[Path], usable: list[Source], root: Path, inputs: Path, scale: int) -> list[PairSource]:
@@ -46,8 +46,9 @@ def match_pairs(truths: list[Path], usable: list[Source], root: Path, inputs: Pa
         finally:
             readers.shutdown(cancel_futures=True)  # or Ctrl-C would wait for every pair
     _refuse_faults(checks, root)
-    _remark_on_brightness(checks)
-    return [check.pair for check in checks]
+    pairs = _with_shared_depths([check.pair for check in checks])
+    _remark_on_brightness(pairs)
+    return pairs
 
 
 def _check_pair(source: Source, input_path: Path, scale: int) -> PairCheck:
@@ -56,11 +57,20 @@ def _check_pair(source: Source, input_path: Path, scale: int) -> PairCheck:
     size_fault = _find_size_fault(pair)
     if size_fault:
         return PairCheck(pair, size_fault)
-    low, truth = pair.read_pair()
-    low_mean = low.mean() / np.iinfo(low.dtype).max
-    truth_mean = truth.mean() / np.iinfo(truth.dtype).max
-    brightness = low_mean / truth_mean if truth_mean else 1.0
-    return PairCheck(pair, find_misalignment(low, truth), brightness)
+    low, truth = pair.read_pictures()
+    pair = replace(pair, input_bits=significant_bits(low.frames[0]), truth_bits=significant_bits(truth.frames[0]))
+    (alone,) = _with_shared_depths([pair])
+    return PairCheck(pair, find_misalignment(*alone.to_rgb(low, truth)))
+
+
+def _with_shared_depths(pairs: list[PairSource]) -> list[PairSource]:
+    """Give all inputs one depth, and all truths one depth: the deepest among them."""
+    input_bits = max((pair.input_bits for pair in pairs), default=16)
+    truth_bits = max((pair.truth_bits for pair in pairs), default=16)
+    # Depths that are one step apart are the same depth, in which a blur has dimmed the inputs' brightest spots.
+    if abs(input_bits - truth_bits) <= 2:
+        input_bits = truth_bits = max(input_bits, truth_bits)
+    return [replace(pair, input_bits=input_bits, truth_bits=truth_bits) for pair in pairs]
 
 
 def _find_size_fault(pair: PairSource) -> str | None:
@@ -80,9 +90,7 @@ def _find_size_fault(pair: PairSource) -> str | None:
 def _input_sizes(truth: Source, scale: int) -> set[tuple[int, int]]:
     """Return the widths and heights that shrinking a truth by `scale` can give."""
     sizes = {(math.ceil(truth.width / scale), math.ceil(truth.height / scale))}
-    for modulus in (scale, *MODULI):
-        cut_width = truth.width - truth.width % modulus
-        cut_height = truth.height - truth.height % modulus
+    for cut_width, cut_height in published_cuts(truth.width, truth.height):
         sizes.add((cut_width // scale, cut_height // scale))
     return sizes
 
@@ -98,10 +106,17 @@ def _refuse_faults(checks: list[PairCheck], root: Path) -> None:
     )
 
 
-def _remark_on_brightness(checks: list[PairCheck]) -> None:
-    if not checks:
+def _brightness(pair: PairSource) -> float:
+    """Return the input's mean over the truth's."""
+    low, truth = (pixels.mean() / np.iinfo(pixels.dtype).max for pixels in pair.to_rgb(*pair.read_pictures()))
+    return low / truth if truth else 1.0
+
+
+def _remark_on_brightness(pairs: list[PairSource]) -> None:
+    if not pairs:
         return
-    brightness = statistics.median(check.brightness for check in checks)
+    some = pairs[:: math.ceil(len(pairs) / PAIRS_FOR_BRIGHTNESS)]
+    brightness = statistics.median(map(_brightness, some))
     if not 1 / NOTABLE_BRIGHTNESS <= brightness <= NOTABLE_BRIGHTNESS:
         warn(
             f"the inputs are {brightness:.2f} times as bright as their truths; "

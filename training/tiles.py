@@ -5,7 +5,7 @@ largest value. A deep tile so keeps 15 bits: torch lacks many operations on uint
 """
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,10 +13,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from sr.analysis.sample import rgb_at_depth
 from sr.errors import PictureError
 from sr.files import Picture, read
-from sr.files.depth import significant_bits, stretched
-from sr.files.pixels import as_colour, on_white
+from sr.files.depth import significant_bits
 
 DEEP = np.dtype(np.int16)
 
@@ -53,6 +53,9 @@ class PairSource(Source):
     input_width: int
     input_height: int
     scale: int
+    # The bits that 16-bit files use. They are the same for a whole set, or each pair would teach another brightness.
+    input_bits: int = 16
+    truth_bits: int = 16
 
     @property
     def shared_shape(self) -> tuple[int, int]:
@@ -64,22 +67,20 @@ class PairSource(Source):
         input_corners = _spread_corners(height, width, side // self.scale)
         return [(top * self.scale, left * self.scale) for top, left in input_corners]
 
-    def read_pair(self) -> tuple[np.ndarray, np.ndarray]:
-        """Read the input and the truth as RGB, cut to the area that both show."""
+    def read_pictures(self) -> tuple[Picture, Picture]:
+        """Read the input and the truth."""
         low = _read_with_size(self.input_path, self.input_width, self.input_height)
-        truth = _read_with_size(self.path, self.width, self.height)
-        low_bits = significant_bits(low.frames[0])
-        truth_bits = significant_bits(truth.frames[0])
-        # Depths that are one step apart are the same depth, in which a blur has dimmed the input's brightest spots.
-        if low.frames[0].dtype == truth.frames[0].dtype and abs(low_bits - truth_bits) <= 2:
-            low_bits = truth_bits = max(low_bits, truth_bits)
+        return low, _read_with_size(self.path, self.width, self.height)
+
+    def to_rgb(self, low: Picture, truth: Picture) -> tuple[np.ndarray, np.ndarray]:
+        """Convert the input and the truth to RGB, cut to the area that both show."""
         height, width = self.shared_shape
-        low_pixels = _to_rgb(low, low_bits)[:height, :width]
-        truth_pixels = _to_rgb(truth, truth_bits)[: height * self.scale, : width * self.scale]
+        low_pixels = _to_rgb(low, self.input_bits)[:height, :width]
+        truth_pixels = _to_rgb(truth, self.truth_bits)[: height * self.scale, : width * self.scale]
         return low_pixels, truth_pixels
 
     def read_tiles(self, side: int) -> list[Tile]:
-        low, truth = self.read_pair()
+        low, truth = self.to_rgb(*self.read_pictures())
         tiles = []
         for top, left in self.corners(side):
             low_tile = _cut_tile(low, top // self.scale, left // self.scale, side // self.scale)
@@ -108,13 +109,8 @@ def _read_with_size(path: Path, width: int, height: int) -> Picture:
 
 def _to_rgb(picture: Picture, bits: int) -> np.ndarray:
     """Return the first frame as RGB on white. A 16-bit frame that uses only `bits` bits is stretched to full range."""
-    frame = picture.frames[0]
-    if frame.dtype == np.uint8 or picture.metadata.hdr:
-        return picture.rgb()
-    frame = stretched(frame, bits)
-    if picture.metadata.icc:  # a profile can be converted to sRGB only in 8 bits
-        return replace(picture, frames=(frame,)).rgb()
-    return (as_colour(on_white(frame)) // 2).astype(DEEP)
+    pixels = rgb_at_depth(picture, bits)
+    return pixels if pixels.dtype == np.uint8 else (pixels // 2).astype(DEEP)
 
 
 def convert_depth(pixels: np.ndarray, dtype: np.dtype) -> np.ndarray:

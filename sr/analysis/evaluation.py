@@ -11,20 +11,18 @@ import numpy as np
 
 from sr.analysis.matching import find_mismatch
 from sr.analysis.protocols import Protocol
-from sr.analysis.sample import Result, Sample, in_one_pass, restore_task
+from sr.analysis.sample import Result, Sample, in_one_pass, restore_task, rgb_at_depth
 from sr.analysis.scores import USUAL_METRICS, Metric, measure
-from sr.analysis.sets import partners, set_name, truths_in
+from sr.analysis.sets import partners, published_cuts, set_name, truths_in
 from sr.analysis.spectra import ring_gains
 from sr.errors import PictureError, SettingError
 from sr.files import Picture, pictures_in, read
-from sr.files.depth import significant_bits, stretched
-from sr.files.pixels import Size, as_colour, on_white, size_of
+from sr.files.depth import significant_bits
+from sr.files.pixels import Size, size_of
 from sr.inference.degrade import Degradation
 from sr.inference.progress import Progress, Task, finish
 from sr.options import Options
 from sr.words import first_few, size_text
-
-MODULI = 8, 12, 16, 24, 32  # published sets cut their truths to a multiple of one of these before shrinking them
 
 
 @dataclass(frozen=True)
@@ -102,10 +100,11 @@ class _Reader:
         frame = picture.frames[0]
         if frame.dtype == np.uint8 or picture.metadata.hdr:
             return picture.rgb()
-        self.is_deep = True
         # A tool may have stretched its result already, or have made 16 bits of an 8-bit picture.
         bits = self.bits if self.bits > 8 and frame.mean() < 2**self.bits else 16
-        return on_white(as_colour(stretched(frame, bits)))
+        pixels = rgb_at_depth(picture, bits)
+        self.is_deep |= pixels.dtype == np.uint16
+        return pixels
 
 
 def evaluate_task(folder: Path, setup: Setup) -> Task[Evaluation]:
@@ -208,7 +207,7 @@ class _Given:
 def _cut_to_fit(truth: np.ndarray, all_given: Sequence[_Given], scale: int) -> np.ndarray:
     """Cut the truth at the right and the bottom, if what was given was made from a copy that was so cut."""
     width, height = size_of(truth)
-    possible = [(width, height)] + [(width - width % modulus, height - height % modulus) for modulus in MODULI]
+    possible = published_cuts(width, height)
     for given in all_given:
         given_width, given_height = given.full_size
         if not any(0 <= given_width - across < scale and 0 <= given_height - down < scale for across, down in possible):

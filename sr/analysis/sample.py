@@ -8,7 +8,7 @@ from sr.errors import PictureError, check_range
 from sr.files import Picture, PictureLike, as_picture
 from sr.files.depth import significant_bits, stretched
 from sr.files.limits import check_pixels, free_memory
-from sr.files.pixels import Size, size_of
+from sr.files.pixels import Size, as_colour, on_white, size_of
 from sr.imaging.pixels import luma, to_tensor
 from sr.inference.degrade import SHRINKING, Degradation
 from sr.inference.description import Box, Description, InputDescription
@@ -79,6 +79,19 @@ def at_full_range(picture: Picture) -> Picture:
     return picture.with_frames([stretched(frame, significant_bits(frame))])
 
 
+def rgb_at_depth(picture: Picture, bits: int) -> np.ndarray:
+    """Return the first frame as sRGB on white. A 16-bit frame that uses only `bits` bits is stretched to full range.
+
+    It keeps its 16 bits, unless it has a profile or is in HDR: those can be converted only in 8 bits.
+    """
+    if picture.metadata.hdr:
+        return picture.rgb()
+    frame = stretched(picture.frames[0], bits)
+    if frame.dtype == np.uint8 or picture.metadata.icc:
+        return replace(picture, frames=(frame,)).rgb()
+    return as_colour(on_white(frame))
+
+
 def visible_rgb(picture: Picture) -> np.ndarray:
     """Return the first frame at its full range, in 8-bit sRGB on white."""
     return at_full_range(picture).rgb()
@@ -97,7 +110,7 @@ def restore_task(sample: Sample, options: Options) -> Task[Result]:
     if options.warp != 1:  # each map's median is of the whole sample
         options = replace(options, tile=LARGEST_TILE)
     load_model(options)
-    (output, seconds), remarks = yield from collect_remarks(timed(upscale_task(sample.low, options)))
+    (output, seconds), remarks = yield from collect_remarks(timed(upscale_task(sample.low, options, stretch=False)))
     assert output.description is not None
     return Result(output.picture.frames[0], replace(output.description, input=sample.description), seconds, remarks)
 

@@ -284,3 +284,8 @@ def _is_marked_as_small(path: Path, folder: Path) -> bool:
 def _names_scale(path: Path, folder: Path, scale: int) -> bool:
     """Tell whether a picture's path says that it is for this scale, as `X4/a.png` and `a_SRF_4_LR.png` do for 4."""
     return bool(re.search(rf"(?i)(?:x|SRF_|LR|^|/){scale}(?:$|[/_])", _relative_name(path, folder)))
+
+
+def published_cuts(width: int, height: int) -> list[tuple[int, int]]:
+    """List the sizes that a truth may have had when it was shrunk. Published sets first cut it to a round multiple."""
+    return [(width - width % modulus, height - height % modulus) for modulus in (1, 8, 12, 16, 24, 32)]

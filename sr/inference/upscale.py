@@ -83,9 +83,18 @@ def upscale(
 
 
 def upscale_task(
-    picture: PictureLike, options: Options, limits: Limits = LOCAL, format: Format | None = None
+    picture: PictureLike,
+    options: Options,
+    limits: Limits = LOCAL,
+    format: Format | None = None,
+    *,
+    stretch: bool = True,
 ) -> Task[Output]:
-    """Enlarge a picture. A result past the `limits`, or too large for `format`, is refused from the file's header."""
+    """Enlarge a picture. A result past the `limits`, or too large for `format`, is refused from the file's header.
+
+    Without `stretch`, 16-bit values are taken as they are. That is for a part of a picture, or one picture of a set,
+    whose depth was judged from the whole.
+    """
     source, header = source_and_header(picture)
     scale = options.scale_for(source_name(source), header.size)
     sizes = scaled_sizes(header.sizes, scale)
@@ -95,7 +104,7 @@ def upscale_task(
     picture = as_picture(source)
 
     # A network would take the faint detail of 12-bit data in a 16-bit file for noise.
-    bits = 16 if model.is_filter else significant_bits(*picture.frames)
+    bits = significant_bits(*picture.frames) if stretch and not model.is_filter else 16
     inputs = []
     for frame in picture.frames:
         inputs.append((yield from _shrink(stretched(frame, bits), options)))
@@ -137,12 +146,17 @@ def _shrink(frame: np.ndarray, options: Options) -> Task[np.ndarray]:
     return small
 
 
+def needs_two_passes(model: Model, deblur: float, factor: float) -> bool:
+    """Tell whether the network runs twice, to enlarge by `factor` a picture that was shrunk by `deblur`."""
+    can_run_twice = deblur > 1 and model.scale > 1 and not model.is_filter
+    return can_run_twice and factor > LONGEST_STRETCH * model.scale
+
+
 def _enlarge_frame(frame: np.ndarray, size: Size, upscaler: TileUpscaler) -> Task[tuple[np.ndarray, int]]:
     """Enlarge a frame to `size`. Return the result, and the number of tiles in the last pass."""
     model, options = upscaler.model, upscaler.options
     start = 0.0
-    can_run_twice = options.deblur > 1 and model.scale > 1 and not model.is_filter
-    if can_run_twice and size[0] > LONGEST_STRETCH * model.scale * frame.shape[1]:
+    if needs_two_passes(model, options.deblur, size[0] / frame.shape[1]):
         # The first pass goes just far enough for the second to end at its own scale.
         (halfway,) = scaled_sizes([size], 1 / model.scale)
         start = pixels_in([size_of(frame)]) / pixels_in([size_of(frame), halfway])

@@ -132,3 +132,24 @@ def test_the_count_includes_the_warp_which_torchs_own_misses():
     with make_counter() as counter:
         warp(torch.rand(1, 5, 6, 7), torch.rand(1, 4, 6, 7))
     assert counter.get_total_flops() // 2 == 2 * 4 * 5 * 6 * 7  # two maps, four corners
+
+
+def test_a_16_bit_truth_and_an_8_bit_result_with_one_profile_are_compared_in_one_colour_space(photo):
+    wide = sr.files.Metadata().with_code_points(9, 13)
+    sr.Picture((photo.astype(np.uint16) * 257,), wide).save("wide/a.png")
+    sr.Picture((photo // 2 * 2,), wide).save("tool/a.png")
+    (row,) = sr.evaluate("wide", results="tool", protocol="table1")
+    assert row["psnr"] > 44
+
+
+def test_a_dark_picture_of_a_16_bit_set_is_not_taken_for_data_of_fewer_bits(photo):
+    save(photo.astype(np.uint16) * 257, "deep/bright.png")
+    save(photo.astype(np.uint16) * 16, "deep/dark.png")
+    brightest = []
+
+    def model(image):
+        brightest.append(image.max().item())
+        return F.interpolate(image, scale_factor=4)
+
+    sr.evaluate("deep", model)
+    assert brightest[-1] < 0.07

@@ -14,9 +14,11 @@ from training.alignment import find_misalignment
 from training.command import main
 from training.folder import survey_pairs
 from training.learner import Learner
+from training.pairs import match_pairs
 from training.pool import PairPool, TileStream
 from training.recipes import RECIPES
 from training.settings import override
+from training.tiles import Source
 from training.validation import draw_validation
 
 pytestmark = pytest.mark.usefixtures("quick_reports")
@@ -152,3 +154,18 @@ def test_a_run_on_pairs_resumes_to_the_same_weights_and_says_what_it_saw(draw, t
     card = read_info(tmp_path / "broken/model.safetensors")
     assert card.provenance["data"] == "2 real pairs, with no synthetic degradation"
     assert (card.trained_on.sigma, card.trained_on.jpeg, card.trained_on.resamplers) == (0, None, ())
+
+
+def test_all_16_bit_pairs_teach_the_same_brightness(draw, tmp_path):
+    """The truths' brightest values lie on both sides of 12 bits, and each input is a quarter as bright."""
+    for seed, brightest in enumerate([4000, 4000, 4200, 4200]):
+        grey = np.asarray(draw(seed).convert("L"), np.float32)
+        truth = grey * brightest / grey.max()
+        low = cv2.resize(truth, None, fx=0.25, fy=0.25, interpolation=cv2.INTER_AREA) / 4.2
+        save(truth.round().astype(np.uint16), tmp_path / f"HR/{seed}.png")
+        save(low.round().astype(np.uint16), tmp_path / f"LR/{seed}x4.png")
+    truths = sorted((tmp_path / "HR").iterdir())
+    sources = [Source(path, *Image.open(path).size) for path in truths]
+    tiles = [pair.read_tiles(96)[0] for pair in match_pairs(truths, sources, tmp_path / "HR", tmp_path / "LR", 4)]
+    gains = [tile.truth.mean() / tile.low.mean() for tile in tiles]
+    assert gains == pytest.approx([gains[0]] * 4, rel=0.02)

@@ -45,7 +45,7 @@ def _marked_box(state: State, header: Header, side: float) -> Box:
 def _enlarged_crop(path: Path, box: Box, options: Options, format: Format | None) -> Task[tuple[Picture, Output]]:
     """Return a crop of a file, and its enlargement as it would look once saved in `format`."""
     crop = crop_picture((yield from first_frame(path)), box)
-    output = yield from upscale_task(crop, options, format=format)
+    output = yield from upscale_task(crop, options, format=format, stretch=False)
     if format and options.quality:
         with TemporaryDirectory() as folder:
             saved = Path(folder, f"preview{format.suffix}")
@@ -72,7 +72,8 @@ def card_thumbnail(state: State) -> Task[str]:
     try:
         address, _ = yield from thumbnail(state.visitor.path(state["file"]), THUMBNAIL_SIDE)
     except PictureError as error:
-        uploads.discard(upload, upload.failure or str(error))
+        if not isinstance(error.__cause__, MemoryError):  # that may pass, and says nothing against the file
+            uploads.discard(upload, upload.failure or str(error))
         raise
     return address
 

@@ -14,7 +14,7 @@ from sr.files.limits import pixels_in
 from sr.files.pixels import Size
 from sr.inference.progress import finish
 from sr.inference.setup import load_model
-from sr.inference.upscale import LONGEST_STRETCH, upscale_task
+from sr.inference.upscale import needs_two_passes, upscale_task
 from sr.models.devices import ZERO_GPU
 from sr.options import LARGEST_SCALE, Options, declared_options, scaled_sizes
 from sr.ui import gpu
@@ -97,9 +97,9 @@ class UpscaleRequest:
             )
             pixels = pixels_in(header.sizes)
             network_pixels = pixels / options.deblur**2
-            native = load_model(trial).scale
-            if options.deblur > 1 and scale * options.deblur > LONGEST_STRETCH * native > LONGEST_STRETCH:
-                network_pixels += pixels * (scale / native) ** 2
+            model = load_model(trial)
+            if needs_two_passes(model, options.deblur, scale * options.deblur):
+                network_pixels += pixels * (scale / model.scale) ** 2
             if options.ensemble:
                 network_pixels *= 8
             if options.adapt:
