@@ -14,7 +14,16 @@ from huggingface_hub import CommitOperationAdd, HfApi, errors, get_token
 from sr.catalogue import MODEL_NAMES
 from sr.errors import ModelError, SettingError
 from sr.models.checkpoint import is_external, load_checkpoint
-from sr.models.names import FILE_NAME, is_hub_id, locate, models_in, short_name, side_files, split_code_name
+from sr.models.names import (
+    FILE_NAME,
+    is_hub_id,
+    locate,
+    locate_checkpoint,
+    models_in,
+    short_name,
+    side_files,
+    split_code_name,
+)
 from sr.models.weights import read_weights
 from sr.nets import architecture, realesrgan
 from sr.options import DEFAULT_SCALE
@@ -143,7 +152,7 @@ def push_space(repo: str, hardware: str, models: Sequence[str] = ()) -> str:
 
 def publish_checkpoint(checkpoint: str, repo: str) -> str:
     """Upload a checkpoint under the name that `--model USER/REPO` looks for. Return the repository's address."""
-    path = locate(checkpoint, DEFAULT_SCALE)
+    path = locate_checkpoint(checkpoint, DEFAULT_SCALE)
     _, info = load_checkpoint(path)
     text = MODEL_CARD.format(
         repo=repo,

@@ -11,7 +11,7 @@ from sr.errors import ModelError
 from sr.imaging.dct import to_maps
 from sr.imaging.pixels import luma
 from sr.models.checkpoint import load_checkpoint
-from sr.models.names import locate
+from sr.models.names import locate_checkpoint
 from sr.nets import SCHN, FreqNet, FreqNetSettings, Network, SCHNSettings, architecture
 from sr.nets.schn import PaperHead
 
@@ -35,7 +35,7 @@ def load_start(name: str, settings: Any, convert: Callable[[Any, Any], Network])
     """Load the named model, and `convert` it to a network of `settings`. Refuse one that cannot be converted."""
     if name in BASELINES:
         raise ModelError(f"cannot start from {name}: it has no weights")
-    net, _ = load_checkpoint(locate(name, settings.scale))
+    net, _ = load_checkpoint(locate_checkpoint(name, settings.scale))
     if type(net.settings) is not type(settings):
         raise ModelError(
             f"cannot start from {name}: it is a {architecture(net.settings)} network, "

@@ -6,15 +6,15 @@ import os
 import sys
 import threading
 from functools import lru_cache
-from http.client import HTTPException
 from pathlib import Path
-from urllib.error import HTTPError
 
 import torch.hub
 
 from sr.catalogue import DOWNLOADS, RELEASES, Download
 from sr.errors import ModelError
 from sr.fingerprints import file_fingerprint
+
+PATIENCE = 30  # seconds without a byte, after which a download is given up
 
 log = logging.getLogger("sr")
 _locks = {name: threading.Lock() for name in DOWNLOADS}  # so that two visitors do not fetch one file twice
@@ -46,23 +46,27 @@ def fetch(name: str) -> Path:
 
 
 def _download(name: str, download: Download, path: Path) -> None:
+    import pooch
+    import requests
+
     address = f"{os.environ.get('SR_RELEASES', RELEASES).rstrip('/')}/{download.file}"
     by_hand = f"Download {address} yourself, and put it in {path.parent}"
     if os.environ.get("HF_HUB_OFFLINE", "").lower() in ("1", "on", "yes", "true"):
         raise DownloadError(f"{name} is not downloaded yet, and HF_HUB_OFFLINE is set. {by_hand}")
     # As a warning of the log, this shows in Python too unless the caller has set logging up otherwise.
     log.warning(f"Downloading {name} ({download.size_text}; Real-ESRGAN, BSD 3-Clause licence) from {address}")
+    pooch.get_logger().setLevel(logging.WARNING)
+    downloader = pooch.HTTPDownloader(progressbar=sys.stderr is not None and sys.stderr.isatty(), timeout=PATIENCE)
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        shows_bar = sys.stderr is not None and sys.stderr.isatty()
-        torch.hub.download_url_to_file(address, str(path), hash_prefix=download.sha256, progress=shows_bar)
-    except RuntimeError as error:  # torch's, for a wrong sum
-        raise DownloadError(
-            f"{name}: the download was cut off or is the wrong file, so it was deleted. {by_hand}"
-        ) from error
-    except (OSError, HTTPException) as error:
-        cause = error if isinstance(error, HTTPError) else getattr(error, "reason", error)
-        raise DownloadError(f"{name} could not be downloaded ({cause}). {by_hand}") from error
+        pooch.retrieve(address, download.sha256, path.name, path.parent, downloader=downloader)
+    except requests.HTTPError as error:
+        raise DownloadError(f"{name} could not be downloaded ({error}). {by_hand}") from error
+    except requests.RequestException as error:
+        raise DownloadError(f"{name} could not be downloaded: the connection failed or stalled. {by_hand}") from error
+    except ValueError as error:  # pooch's, for a wrong sum
+        raise DownloadError(f"{name}: the download is the wrong file, so it was deleted. {by_hand}") from error
+    except OSError as error:
+        raise DownloadError(f"{name} could not be saved ({error.strerror}). {by_hand}") from error
 
 
 @lru_cache(maxsize=16)

@@ -16,7 +16,7 @@ from sr.models.checkpoint import is_external, load_checkpoint, open_network
 from sr.models.devices import CPU, dtype_for, pick_device
 from sr.models.model import Model
 from sr.models.modules import open_callable, open_code
-from sr.models.names import locate, model_fingerprint, short_name, split_code_name
+from sr.models.names import locate, locate_checkpoint, model_fingerprint, short_name, split_code_name
 from sr.models.onnx import open_onnx
 from sr.models.weights import open_weights, read_weights
 from sr.nets import realesrgan
@@ -78,6 +78,7 @@ def load(name: str | Path = DEFAULT_MODEL, scale: int = DEFAULT_SCALE) -> nn.Mod
     if name in BASELINES:
         return Interpolation(name, scale)
     path = locate(name, scale)
-    if name in DOWNLOADS and (net := realesrgan.from_weights(read_weights(path))):
+    is_weights = path.is_file() and path.suffix.lower() not in (".onnx", ".py")
+    if is_weights and is_external(path) and (net := realesrgan.from_weights(read_weights(path))):
         return net
-    return load_checkpoint(path)[0]
+    return load_checkpoint(locate_checkpoint(name, scale))[0]

@@ -5,7 +5,7 @@ import runpy
 import sys
 from collections.abc import Callable
 from dataclasses import replace
-from inspect import Parameter, signature
+from inspect import signature
 from pathlib import Path
 from typing import Any
 from uuid import uuid4
@@ -14,7 +14,7 @@ import torch
 from torch import Tensor, nn
 
 from sr.errors import ModelError, one_line
-from sr.fingerprints import fingerprint
+from sr.fingerprints import file_fingerprint, fingerprint
 from sr.models.baseline import Interpolation, open_baseline
 from sr.models.checkpoint import open_network
 from sr.models.devices import CPU, dtype_for, pick_device, using
@@ -23,6 +23,8 @@ from sr.models.trial import fit_by_trial
 from sr.nets import Network, architecture, is_ours
 
 Device = str | torch.device | None
+
+_neighbours: list[str] = []  # the modules that the last file of code imported from its own folder
 
 
 def open_callable(net: Callable[[Tensor], Any], title: str | None, device: Device, precision: str = "auto") -> Model:
@@ -74,17 +76,35 @@ def weights_fingerprint(module: nn.Module) -> str:
 
 def open_code(path: Path, name: str, code_fingerprint: str, device: Device, precision: str) -> Model:
     """Run a Python file, and make a model of what it calls `name`: a module, or a function that builds one."""
-    folder = str(path.resolve().parent)
-    sys.path.insert(0, folder)  # as for a script, so that it can import its neighbours
+    # Two files may each have a neighbour of the same name, and Python would give the first one to both.
+    while _neighbours:
+        sys.modules.pop(_neighbours.pop(), None)
+    folder = path.resolve().parent
+    earlier_modules = set(sys.modules)
+    sys.path.insert(0, str(folder))  # as for a script, so that it can import its neighbours
     try:
         found = _find_in_file(path, name)
     finally:
-        sys.path.remove(folder)
+        sys.path.remove(str(folder))
+        _neighbours.extend(_modules_from(folder, set(sys.modules) - earlier_modules))
     model = open_callable(found, name, device, precision)
     if model.module is None:
         return model
+    files = [getattr(sys.modules[neighbour], "__file__", None) for neighbour in _neighbours]
+    texts = [code_fingerprint, *(file_fingerprint(Path(file)) for file in files if file)]
     # The code may load its weights from anywhere, so they count as well as its text.
-    return replace(model, fingerprint=fingerprint(code_fingerprint, name, weights_fingerprint(model.module)))
+    return replace(model, fingerprint=fingerprint(*texts, name, weights_fingerprint(model.module)))
+
+
+def _modules_from(folder: Path, names: set[str]) -> list[str]:
+    """Of these imported modules, list those that lie directly in `folder`, with their submodules."""
+    found = set()
+    for name in names:
+        spec = None if "." in name else getattr(sys.modules[name], "__spec__", None)
+        places = (spec.submodule_search_locations or [spec.origin]) if spec else []
+        if any(place and Path(place).parent == folder for place in places):
+            found.add(name)
+    return sorted(name for name in names if name.partition(".")[0] in found)
 
 
 def _find_in_file(path: Path, name: str) -> Any:
@@ -107,4 +127,8 @@ def _find_in_file(path: Path, name: str) -> Any:
 
 
 def _takes_nothing(function: Callable[..., Any]) -> bool:
-    return all(parameter.default is not Parameter.empty for parameter in signature(function).parameters.values())
+    """Tell a function that builds a network from one that enlarges a picture, which may take it as `*args`."""
+    return all(
+        parameter.default is not parameter.empty or parameter.kind is parameter.VAR_KEYWORD
+        for parameter in signature(function).parameters.values()
+    )

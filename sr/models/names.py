@@ -13,7 +13,8 @@ from sr.models.onnx import read_contents
 from sr.resources import shipped_folder
 
 FILE_NAME = "model.safetensors"  # of the checkpoint in a training run, and in a repository on the Hub
-SUFFIXES = ".safetensors", ".onnx", ".pth", ".pt", ".ckpt"
+FOREIGN_SUFFIXES = ".onnx", ".pth", ".pt", ".ckpt"
+SUFFIXES = ".safetensors", *FOREIGN_SUFFIXES
 
 
 @cache
@@ -95,6 +96,13 @@ def locate(name: str, scale: float) -> Path:
     if path.suffix or len(path.parts) > 1 or path.exists():
         return path
     raise ModelError(f"no model is called {name!r}: use {', '.join(MODEL_NAMES)}, a path or a Hub id")
+
+
+def locate_checkpoint(name: str, scale: float) -> Path:
+    """Find one of our own checkpoints. Refuse other people's weights, and download none of them."""
+    if name in DOWNLOADS or name.lower().endswith(FOREIGN_SUFFIXES) or split_code_name(name):
+        raise ModelError(f"{name} is an external model, and not an SR Lab checkpoint")
+    return locate(name, scale)
 
 
 def side_files(path: Path) -> list[Path]:

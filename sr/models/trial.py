@@ -58,8 +58,8 @@ def fit_by_trial(model: Model, channels: int = 3, fixed: tuple[int, int] | None 
 
     adapter = Adapter(model.net, geometry, convention, channels)
     model = replace(model, net=adapter, scale=geometry.scale, align=geometry.multiple, findings=findings)
-    if fixed:
-        longest = min(fixed) - 2 * geometry.margin
+    if geometry.fixed:
+        longest = min(geometry.fixed) - 2 * geometry.margin
         model = replace(model, longest_input=longest, context=min(model.context, longest // 6))
     return model
 
@@ -146,6 +146,8 @@ class Trial:
             if self.takes(geometry, (height, height + divisor)):
                 multiple = divisor
                 break
+        if multiple == side and not self.takes(geometry, (side, 2 * side)):
+            return replace(geometry, fixed=(side, side))
         geometry = replace(geometry, multiple=multiple)
         if self.takes(geometry, geometry.input_size(1, 1)):
             return geometry

@@ -191,3 +191,31 @@ def test_a_file_of_code_gives_a_module_or_a_function_that_builds_one(code, low, 
 def test_a_wrong_name_in_a_file_of_code_is_explained(code, low, ending, words):
     with pytest.raises(sr.ModelError, match=words):
         sr.upscale(low, f"{code}{ending}")
+
+
+@pytest.mark.parametrize("neighbour", ["layers.py", "layers/__init__.py"])
+def test_each_file_of_code_gets_its_own_neighbours(tmp_path, low, neighbour):
+    """The two networks differ only in the code of a neighbour, and are built in timm's usual form."""
+    layers = "import torch\nclass Net(torch.nn.Module):\n def forward(self, x): return torch.nn.functional.interpolate"
+    models = []
+    for mode in ("nearest", "bilinear"):
+        (tmp_path / mode / neighbour).parent.mkdir(parents=True)
+        (tmp_path / mode / neighbour).write_text(f"{layers}(x, scale_factor=4, mode='{mode}')")
+        (tmp_path / mode / "run.py").write_text("from layers import Net\ndef build(**settings): return Net()")
+        models.append(open_model(f"{tmp_path / mode / 'run.py'}:build"))
+        assert (
+            gap(sr.upscale(low, models[-1]), to_pixels(F.interpolate(to_tensor(low), scale_factor=4, mode=mode))) <= 1
+        )
+    assert models[0].fingerprint != models[1].fingerprint
+
+
+def test_a_module_that_takes_one_size_is_run_on_tiles_of_that_size(photo):
+    class OneSize(nn.Upsample):
+        def forward(self, image):
+            assert image.shape[2:] == (64, 64)
+            return super().forward(image)
+
+    with pytest.warns(UserWarning, match="is run on tiles of 64 × 64"):
+        model = open_model(nn.Sequential(OneSize(scale_factor=2)))
+    assert gap(sr.upscale(photo, model, 2), photo.repeat(2, 0).repeat(2, 1)) <= 1
+    assert len(sr.inspect(photo, model, scale=2).layers) == 1

@@ -19,6 +19,7 @@ from sr.imaging.pixels import to_pixels, to_tensor
 from sr.models import open_model
 from sr.models.downloads import cached_path
 from sr.nets.realesrgan import Compact, RRDBNet, from_weights
+from sr.resources import examples
 
 
 @pytest.fixture
@@ -43,12 +44,15 @@ def makers(net, tmp_path, monkeypatch):
             self.send_header("Content-Length", str(len(published)))
             self.end_headers()
             self.wfile.write(server.content)
+            server.may_close.wait(30)
 
         def log_message(self, *_):
             pass
 
     server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
     server.asked, server.status, server.content = [], 200, published
+    server.may_close = threading.Event()
+    server.may_close.set()
     threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
     download = DOWNLOADS["realesrgan"]._replace(sha256=hashlib.sha256(published).hexdigest())
     monkeypatch.setitem(DOWNLOADS, "realesrgan", download)
@@ -83,6 +87,23 @@ def test_a_bad_download_leaves_nothing_behind_and_can_be_tried_again(makers, low
     assert [path for path in (tmp_path / "cache").rglob("*") if path.is_file()] == []
     makers.content, makers.status = good, 200
     assert sr.upscale(low, "realesrgan").size == (160, 128)
+
+
+def test_a_stalled_download_is_given_up(makers, low, monkeypatch):
+    monkeypatch.setattr("sr.models.downloads.PATIENCE", 0.2)
+    makers.content = makers.content[:100]
+    makers.may_close.clear()
+    with pytest.raises(sr.ModelError, match="stalled") as refusal:
+        sr.upscale(low, "realesrgan")
+    makers.may_close.set()
+    assert "timed out" in str(refusal.value.__cause__)
+
+
+def test_these_models_cannot_be_published_or_fine_tuned_and_are_not_fetched_for_that(makers, cli, tmp_path):
+    pictures = examples()["cat"].parent
+    assert "not an SR Lab checkpoint" in cli("publish", "realesrgan", "someone/weights")[2]
+    errors = cli("train", "quick-x4", "--data", pictures, "--out", tmp_path / "run", "--start", "realesrgan")[2]
+    assert "not an SR Lab checkpoint" in errors and makers.asked == []
 
 
 @pytest.mark.parametrize("variable", [("HF_HUB_OFFLINE", "1"), ("SR_RELEASES", "http://127.0.0.1:1")])
