@@ -128,6 +128,8 @@ def evaluate(
         for row in rows:
             cost = costs.get(row["method"])
             row |= {"macs": cost and cost.macs, "milliseconds": cost and cost.milliseconds}
+            if cost and cost.tiled:
+                row["notes"] = "; ".join(filter(None, [row["notes"], "its cost was measured in tiles"]))
 
     scoring = rules.scoring if truth_folders else f"×{scale}, with no truths"
     rows.scores = Scores(list(rows), metrics, scoring)

@@ -1,8 +1,6 @@
 """Settings of the whole process that make torch faster and leaner on a CPU. Only the entry points apply them."""
 
-import atexit
 import ctypes
-import gc
 import os
 import platform
 
@@ -15,8 +13,6 @@ def tune_process() -> None:
     os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")
     # By default torch's threads spin for milliseconds between steps, which is 20 times slower beside a busy program.
     os.environ.setdefault("GOMP_SPINCOUNT", "1000")
-    # As it exits, Python searches all of torch's objects for garbage, which delays each command's end for nothing.
-    atexit.register(gc.freeze)
     if platform.libc_ver()[0] == "glibc":
         mallopt = ctypes.CDLL(None).mallopt
         # Keep one tile's buffers for the next, in place of returning them to the system.

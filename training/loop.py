@@ -3,16 +3,14 @@
 import math
 import time
 
-import torch
 from torch import Tensor
 
-from sr.errors import ModelError
 from sr.models.names import FILE_NAME
 from sr.nets import build
 
 from . import processes
 from .architectures import architecture_of
-from .console import progress, say, warn
+from .console import progress, say
 from .folder import Folder
 from .learner import Learner
 from .outputs import Diverged, Reporter, describe_gain, load_saved_run
@@ -43,8 +41,6 @@ def train(run: Run, folder: Folder, pool: Pool) -> History:
     reporter = Reporter(run, folder, history, saved) if processes.is_leader() else None
     if reporter and run.start and not saved:
         reporter.score_start(learner.net, learner.device)
-    elif reporter and run.start and not history.start_scores:
-        _score_start_of_older_run(run, run.start, reporter)
 
     recipe = run.recipe
     budget = run.budget(folder)
@@ -86,16 +82,6 @@ def _make_learner(run: Run, pool: Pool, history: History, saved: dict[str, Tenso
         learner.restore(saved)
         say(f"resuming from step {history.step:,}")
     return learner
-
-
-def _score_start_of_older_run(run: Run, start: str, reporter: Reporter) -> None:
-    """Score the starting model of a fine-tune that a release up to 0.2.0 began, since those did not."""
-    try:
-        net = load_start(start, run.recipe.net, architecture_of(run.recipe).convert)
-    except ModelError as error:
-        warn(f"the gain of this fine-tune cannot be measured without its starting model: {error}")
-        return
-    reporter.score_start(net, torch.device("cpu"))
 
 
 def _train_one_round(run: Run, learner: Learner, history: History, rates: list[float]) -> float:

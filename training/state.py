@@ -32,9 +32,9 @@ class History:
         return next((row for row in self.scores if row["step"] == 0), None)
 
     def add_scores(self, row: dict[str, float]) -> None:
-        """Insert a row of scores in the order of the steps, in place of any row for the same step."""
+        """Add a row of scores, in place of any row for the same step."""
         others = [other for other in self.scores if other["step"] != row["step"]]
-        self.scores = sorted([*others, row], key=lambda each: each["step"])
+        self.scores = [*others, row]
 
     def add_round(self, steps: int, seconds: float, loss: float) -> None:
         self.step += steps

@@ -25,6 +25,7 @@ TIME_BUDGET = 10  # seconds, after which the fewest runs will do
 class Cost:
     macs: int | None  # None for ONNX, whose arithmetic torch does not see
     milliseconds: float
+    tiled: bool  # whether the memory was too small for one pass, so that both figures include the tiles' overlap
 
 
 def make_counter() -> FlopCounterMode:
@@ -58,7 +59,7 @@ def cost_task(options: Options, scale: int) -> Task[Cost]:
         sample = Sample(np.asarray(image.convert("RGB").resize(size)), scale)
     options = in_one_pass(sample, options)
     model = load_model(options, scale)
-    finish(restore_task(sample, options))
+    warm_up = finish(restore_task(sample, options))
 
     seconds: list[float] = []
     while len(seconds) < (TIMED_RUNS if sum(seconds) < TIME_BUDGET else FEWEST_RUNS):
@@ -69,4 +70,4 @@ def cost_task(options: Options, scale: int) -> Task[Cost]:
         with make_counter() as counter:
             finish(restore_task(sample, options))
         macs = counter.get_total_flops() // 2
-    return Cost(macs, 1000 * statistics.median(seconds))
+    return Cost(macs, 1000 * statistics.median(seconds), warm_up.description.tiled)

@@ -99,9 +99,14 @@ class _Probe:
             raise NoLayers(reason)
         self.model = copy_model(original)
         assert self.model.module is not None
-        self.layers = {name: layer for name, layer in self.model.module.named_modules() if name}
+        self.layers = {
+            name: layer
+            for name, layer in self.model.module.named_modules()
+            if name and not isinstance(layer, torch.jit.ScriptModule)  # TorchScript takes no hooks
+        }
         x, y = spot or (sample.size[0] // 2, sample.size[1] // 2)
-        self.window = box_around(x // sample.scale, y // sample.scale, WINDOW_SIDE, size_of(sample.low))
+        side = min(WINDOW_SIDE, self.model.longest_input or WINDOW_SIDE)
+        self.window = box_around(x // sample.scale, y // sample.scale, side, size_of(sample.low))
         self.sample = sample.cropped(self.window)
         self.description = describe_run(self.sample, self.model, self.options)
 

@@ -28,6 +28,7 @@ from sr.words import listed, size_text
 OPSET = 18
 TRACED_SIZE = 43, 53  # height and width
 CHECKED_SIZES = (32, 64), (75, 29)
+SMALLEST_WARPED_SIDE = 6  # the least that an exported SCHN takes
 TOLERANCE = 0.25 / 255
 
 
@@ -40,12 +41,14 @@ class Exported:
     largest_difference: float  # from torch's result, in grey levels of 255, before any quantisation
     left_out: tuple[str, ...]  # what `sr upscale` does with this model, and the file does not
     int8_loss: float | None = None  # in dB of PSNR, on the example pictures
+    smallest_side: int = 1  # of an input
 
     def lines(self) -> list[str]:
         """Tell the user about the file."""
         sizes = listed([size_text((width, height)) for height, width in CHECKED_SIZES])
+        takes = "any height and width" + (f" from {self.smallest_side} up" if self.smallest_side > 1 else "")
         lines = [
-            f"{self.path}: written. It enlarges RGB (1, 3, H, W) in [0, 1] by {self.scale}, at any height and width.",
+            f"{self.path}: written. It enlarges RGB (1, 3, H, W) in [0, 1] by {self.scale}, at {takes}.",
             f"In floats, it is within {self.largest_difference:.1g} grey levels of torch at {sizes} pixels.",
         ]
         if self.int8_loss is not None:
@@ -96,7 +99,8 @@ def export(
     with whole_file(path) as temporary:
         _check_place(path, overwrite)
         temporary.write_bytes(graph.SerializeToString())
-    return Exported(path, opened.scale, 255 * difference, _left_out(opened), loss)
+    smallest_side = SMALLEST_WARPED_SIDE if opened.has_maps else 1
+    return Exported(path, opened.scale, 255 * difference, _left_out(opened), loss, smallest_side)
 
 
 def _check_place(path: Path, overwrite: bool) -> None:

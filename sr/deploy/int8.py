@@ -28,7 +28,7 @@ def quantise_graph(graph: onnx.ModelProto, scale: int) -> onnx.ModelProto:
     """Quantise the wide convolutions and what lies between them. The top halves of the examples set the ranges."""
     nodes = _nodes_to_quantise(graph.graph)
     if not nodes:
-        raise ModelError(f"it has no convolution of {NARROWEST} channels or more, so int8 would gain nothing")
+        raise ModelError(f"the model has no convolution of {NARROWEST} channels or more, so int8 would gain nothing")
     with tempfile.TemporaryDirectory() as folder:
         floats, integers = Path(folder, "floats.onnx"), Path(folder, "integers.onnx")
         onnx.save(graph, floats)

@@ -16,9 +16,9 @@ from sr.models.checkpoint import is_external
 from sr.models.devices import ZERO_GPU
 from sr.models.downloads import needs_download
 from sr.models.loading import name_or_model
-from sr.models.names import model_fingerprint, models_in, short_name, side_files
+from sr.models.names import is_hub_id, locate, model_fingerprint, models_in, short_name, side_files
 from sr.models.onnx import read_contents
-from sr.options import MODES, Options
+from sr.options import DEFAULT_SCALE, MODES, Options
 from sr.ui.limits import ServerLimits
 from sr.ui.queue import RunQueue
 from sr.ui.store import Store
@@ -73,8 +73,10 @@ class Site:
             raise SettingError(f"model must be one of {', '.join(self.models)}, not {label!r}")
         more |= dict.fromkeys(modes, True)
         source = self.models[name].source
-        if isinstance(source, str) and Path(source).is_file():
-            more["revision"] = model_fingerprint(Path(source))  # a run that is still training replaces its file
+        if isinstance(source, str) and source not in MODEL_NAMES and not is_hub_id(source):
+            path = locate(source, DEFAULT_SCALE)
+            if path.is_file():
+                more["revision"] = model_fingerprint(path)  # a run that is still training replaces its file
         return Options(source, title=name, device="cpu" if ZERO_GPU else self.device, **more)
 
     def without_paths(self, message: str) -> str:

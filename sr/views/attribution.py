@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from matplotlib.colors import PowerNorm
 
-from sr.analysis.attribution import WINDOW_SIDE, Attribution
+from sr.analysis.attribution import Attribution
 from sr.analysis.sample import Result, Sample
 from sr.inference.description import Box
 from sr.views.figure import Card, Cards, ColourBar, Figure, Gallery, Image
@@ -15,7 +15,7 @@ BAR = ColourBar(PowerNorm(0.5, 0, 100), "% of that model's strongest pixel", "in
 CROP_MARGIN = 24  # result pixels around the patch
 CREDIT = (
     "The method is Gu and Dong's local attribution maps (2021). The diffusion index runs from 0, if one pixel does it "
-    f"all, to 100, if all count alike. Ours is of a window of {WINDOW_SIDE} × {WINDOW_SIDE} input pixels, so do not "
+    "all, to 100, if all count alike. Ours is of a window of {sizes} input pixels, so do not "
     "compare it with a paper's unless their window is the same."
 )
 
@@ -59,11 +59,12 @@ def attribution_figure(sample: Sample, attributions: Sequence[Attribution], miss
         verb = "uses" if len(reaching) == 1 else "use"
         sentences.append(f"{listed(reaching)} {verb} the window's edge, and may look further in the whole picture.")
     sentences += [f"{reason}." for reason in missing]
+    sizes = dict.fromkeys(f"{each.window.width} × {each.window.height}" for each in attributions)
     return Figure(
         "attribution",
         title,
         [Cards(cards, arrows=False, key=BAR)],
-        " ".join([*sentences, CREDIT]),
+        " ".join([*sentences, CREDIT.format(sizes=" or ".join(sizes))]),
         [attribution.description for attribution in attributions],
     )
 

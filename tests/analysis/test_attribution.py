@@ -20,6 +20,7 @@ from sr.imaging.pixels import to_pixels, to_tensor
 from sr.inference.progress import finish
 from sr.models import open_model
 from sr.options import Options
+from sr.views.attribution import attribution_figure
 
 
 class Block(nn.Module):
@@ -171,3 +172,21 @@ def test_a_network_that_overwrites_its_features_has_the_map_of_one_that_does_not
 
     in_place, plain = (sr.attribute(low, partial(enlarge, overwrite=flag)).map for flag in (True, False))
     assert np.abs(plain).max() > 0 and np.allclose(in_place, plain)
+
+
+def test_a_module_with_torchscript_inside_is_inspected(low, monkeypatch):
+    class Compiled(nn.Upsample):
+        """This stands in for a TorchScript module, which the newest torch can no longer make."""
+
+        def register_forward_pre_hook(self, hook):
+            raise RuntimeError("register_forward_pre_hook is not supported on ScriptModules")
+
+    monkeypatch.setattr("torch.jit.ScriptModule", Compiled)
+    seen = sr.inspect(low, nn.Sequential(nn.Identity(), Compiled(scale_factor=4)))
+    assert [layer.name for layer in seen.layers] == ["0"]
+
+
+def test_the_caption_names_the_window_that_was_used(low):
+    sample = Sample(low[:20, :24], 4)
+    attribution = finish(attribution_task(sample, Options("quick"), (40, 40)))
+    assert "a window of 24 × 20 input pixels" in attribution_figure(sample, [attribution]).caption

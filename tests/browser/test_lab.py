@@ -271,6 +271,8 @@ def test_a_spot_is_explained_and_a_block_of_any_network_is_switched_off(visit, d
     )
     page.locator("#sr-layers").get_by_role("button", name="blocks.1", exact=True).click()
     expect(page.locator("#sr-skipped:not(.stale) .right")).to_contain_text("quick without blocks.1")
+    figure = download(page.locator("#sr-skipped").get_by_label("PDF: download"))
+    assert "quick without blocks.1" in PdfReader(figure).pages[0].extract_text()
 
 
 def test_a_pinch_zooms_and_leaves_the_dividing_line(visit):

@@ -7,6 +7,7 @@ from pathlib import Path
 from zipfile import ZipFile
 
 import numpy as np
+import pytest
 from PIL import Image, ImageCms
 from playwright.sync_api import expect
 

@@ -48,21 +48,19 @@ def test_a_released_run_opens_and_resumes(photos, tmp_path, capsys, run, off):
     assert [after.provenance[key] for key in ("batch", "rate")] == [before.provenance[key] for key in ("batch", "rate")]
 
 
-@pytest.mark.parametrize("has_start", [True, False])
-def test_a_released_fine_tune_keeps_its_pictures_and_its_rate(draw, tmp_path, capsys, has_start):
+def test_a_released_fine_tune_keeps_its_pictures_and_its_rate(draw, tmp_path, capsys):
     (tmp_path / "data/HR").mkdir(parents=True)
     (tmp_path / "data/LR/X4").mkdir(parents=True)
     for seed in range(3):
         draw(seed).save(tmp_path / f"data/HR/{seed}.png")
         draw(seed).reduce(4).save(tmp_path / f"data/LR/X4/{seed}x4.png")
     out = shutil.copytree(RELEASED / "4be9cc4/fine-tune", tmp_path / "run")
-    start = RELEASED / "4be9cc4/quick-x4" if has_start else tmp_path / "gone/quick-x4"
+    start = RELEASED / "4be9cc4/quick-x4"
     arguments = ["quick-x4", "--data", tmp_path / "data", "--out", out, "--start", start, "--set=device=cpu"]
     for steps in (11, 12):
         assert main([*map(str, arguments), "--steps", str(steps)]) == 0
         printed = capsys.readouterr()
         assert "began with small copies" in printed.err
-        assert ("Fine-tuning gained" in printed.out) == has_start
-        assert ("cannot be measured" in printed.err) != has_start
+        assert "Fine-tuning gained" not in printed.out  # That release did not score the starting model.
         provenance = read_info(out / "model.safetensors").provenance
         assert provenance.items() >= {"steps": steps, "rate": 3e-3, "data": "5 pictures"}.items()

@@ -12,6 +12,8 @@ import sr
 from benchmarks.peer import to_onnx
 from sr.analysis.scores import psnr
 from sr.inference.progress import Progress, TaskLoop, timed
+from sr.models.checkpoint import save_checkpoint
+from sr.nets.network import TrainingRange
 from sr.nets.realesrgan import Compact
 from sr.resources import examples
 from sr.ui.layout import Control, Group
@@ -205,3 +207,25 @@ def test_the_lab_shows_a_replaced_file_anew(lab, tmp_path):
     net.body[-1].bias += 0.02
     to_onnx(net, path)
     assert psnrs(panel("scores", model="run", **SMALL))["run"] < before
+
+
+def test_the_lab_shows_a_run_that_is_still_training_anew(lab, tmp_path):
+    net = sr.load("quick").requires_grad_(False)
+    save_checkpoint(tmp_path / "run/model.safetensors", net, TrainingRange(), {})
+    panel = lab([tmp_path / "run"])
+    before = psnrs(panel("scores", model="run", **SMALL))["run"]
+    next(net.parameters()).zero_()
+    save_checkpoint(tmp_path / "run/model.safetensors", net, TrainingRange(), {})
+    assert psnrs(panel("scores", model="run", **SMALL))["run"] < before
+
+
+def test_a_thumbnail_that_runs_out_of_memory_loses_no_upload(lab, photo, monkeypatch):
+    def out_of_memory(file):
+        raise MemoryError
+
+    panel = lab()
+    file = panel.upload(photo, "a.png")
+    with monkeypatch.context() as patch, pytest.raises(sr.PictureError, match="memory"):
+        patch.setattr("sr.files.reading._choose_reader", lambda first_bytes: out_of_memory)
+        panel("thumbnail", file=file)
+    assert panel("thumbnail", file=file).startswith("data:image/png")

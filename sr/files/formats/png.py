@@ -232,7 +232,7 @@ def _all_chunks(frames: Sequence[np.ndarray], metadata: Metadata) -> Iterator[Ch
 
 def _encode_frame(frame: np.ndarray) -> Iterator[Chunk]:
     """Encode a frame as a file of its own, and return that file's chunks."""
-    # What Paeth's filter leaves of a photograph has no repeats worth searching for. Runs alone do as well, far sooner.
+    # What Paeth's filter leaves of a photograph has no repeats worth searching for. Runs alone do as well, much faster.
     encoded = imagecodecs.png_encode(
         squeeze_grey(frame), level=1, strategy=imagecodecs.PNG.STRATEGY.RLE, filter=imagecodecs.PNG.FILTER.PAETH
     )

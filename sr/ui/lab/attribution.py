@@ -5,6 +5,7 @@ from collections.abc import Generator
 from sr.analysis.attribution import PATCH_SIDE, NoGradients, attribution_task, detailed_spot
 from sr.analysis.layers import Layer, layer_activations, list_layers, missing_layers, skip_layer_task
 from sr.analysis.region import box_around
+from sr.analysis.sample import Result, Sample
 from sr.inference.progress import Progress, Task, subtask
 from sr.inference.setup import load_model
 from sr.options import Options
@@ -19,7 +20,7 @@ from sr.ui.state import State
 from sr.ui.widgets import Comparison, Value
 from sr.views.attribution import attribution_figure, spot_figure
 from sr.views.figure import Figure
-from sr.views.layers import activations_figure, layers_figure
+from sr.views.layers import activations_figure, layers_figure, skipped_figure
 
 ABOUT = "Which input pixels does a network use to draw one spot? A network that uses more of them has more to go on."
 WARP = "With an SCHN chosen, a change here or in Ablation is shown beside the intact network."
@@ -37,6 +38,7 @@ def layout(site: Site) -> list[Node]:
         fraction("spot_x", None),
         fraction("spot_y", None),
         Control("layer", ""),
+        Panel("skipped-figure", "hidden", without_layer_figure),
         Text(ABOUT),
         side_by_side(controls, [Panel("attribution", "figure", attributions)], "wide-right"),
         Text("Layers", "h2"),
@@ -44,7 +46,10 @@ def layout(site: Site) -> list[Node]:
         Panel("layers-note", "notes", about_layers),
         side_by_side(
             [Panel("layers", "figure", layer_table, {"opens": "activations"})],
-            [Panel("activations", "figure", activations), Panel("skipped", "slider", without_layer)],
+            [
+                Panel("activations", "figure", activations),
+                Panel("skipped", "slider", without_layer, {"paper": "skipped-figure"}),
+            ],
         ),
     ]
 
@@ -122,13 +127,27 @@ def activations(state: State) -> Task[Figure | None]:
     )
 
 
-def without_layer(state: State) -> Task[Comparison | None]:
+def _with_and_without_layer(state: State) -> Task[tuple[Sample, Result, Result] | None]:
+    """Return the sample, its intact result, and its result without the chosen layer, if that can be switched off."""
     options = _network(state)
     layer = options and (yield from _layer(state, options))
     if not options or not layer or not layer.can_skip:
         return None
     experiment = read_experiment(state)
+    sample = yield from sample_of(experiment)
     intact = yield from result_of(experiment, options)
     skipped = yield from analyse(skip_layer_task, experiment, options, layer.name)
-    more = f"Switched off, {layer.name} passes its input on. Nothing is retrained."
-    return before_and_after((yield from sample_of(experiment)), intact, skipped, more)
+    return sample, intact, skipped
+
+
+def without_layer(state: State) -> Task[Comparison | None]:
+    found = yield from _with_and_without_layer(state)
+    if found is None:
+        return None
+    return before_and_after(*found, "Switched off, the block passes its input on. Nothing is retrained.")
+
+
+def without_layer_figure(state: State) -> Task[Figure | None]:
+    """Make the same comparison as a figure to download."""
+    found = yield from _with_and_without_layer(state)
+    return skipped_figure(*found) if found else None

@@ -19,9 +19,9 @@ class Goal(NamedTuple):
 
 # What people want, by the model that gives it.
 GOALS = {
-    DEFAULT_MODEL: Goal("Faithful", "Cleans, and invents nothing. Safest for text, scans and faces."),
-    QUICK_MODEL: Goal("Fast", "Like Faithful, far sooner and a little softer."),
-    "realesrgan": Goal("Sharp", "Crisp edges and smooth skin. It invents detail, and can bend small letters."),
+    DEFAULT_MODEL: Goal("Faithful", "Cleans, and adds no texture. Safest for text, scans and faces."),
+    QUICK_MODEL: Goal("Fast", "Like Faithful, much faster and a little softer."),
+    "realesrgan": Goal("Sharp", "Crisp lines and more contrast. It invents detail, and can change small letters."),
     "realesrgan-anime": Goal("Drawings", "Made for cartoons and line art. It redraws the lines."),
     "nearest": Goal("Pixel art", "Keeps every pixel a sharp square."),
 }

@@ -173,11 +173,12 @@ def start(state: State) -> str:
             return "These pictures are being upscaled with these settings."
         if run.add(more):
             return "Queued after the pictures that are running."
-    cancel(site, visitor)
     if not wanted:
+        cancel(site, visitor)
         return "These results are ready to download."
     new_run = BatchRun(site, visitor, request, settings, wanted)
-    site.queue.submit(new_run.execute)
+    site.queue.submit(new_run.execute)  # If the queue is full, this refuses, and the old run goes on.
+    cancel(site, visitor)
     visitor.run = new_run
     return "The run was replaced by one with these settings." if is_running else ""
 
