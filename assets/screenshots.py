@@ -34,11 +34,11 @@ VIEWS = {  # each one's address, and the height to show
 
 
 def draw_hero() -> None:
-    """Draw the README's first picture: a damaged input, its restoration, and a hallucination map."""
-    truth = read(examples()["astronaut"]).rgb()[40:264, 110:334]
+    """Draw the README's first picture: a damaged input, its restoration, and four hallucination maps."""
+    truth = read(examples()["coffee"]).rgb()[8:392, 110:494]
     sample = Sample(sr.Degradation(2, 2, noise=5)(truth).frames[0], 4)
     maps = finish(maps_task(sample, Options("schn-an")))
-    painter = MapPainter(maps, Colouring(shared=False))
+    painter = MapPainter(maps, Colouring(gain=0.6, shared=False))
     some = [painter.colours(module, index, "").pixels for module, index in HERO_MAPS]
     mosaic = np.vstack([np.hstack(some[:2]), np.hstack(some[2:])])
     images = [

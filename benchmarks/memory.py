@@ -35,6 +35,8 @@ def measure(*arguments: object) -> tuple[float, int]:
 
 
 def main() -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        _, start_up = measure("upscale", jpeg_file(Path(folder, "a.jpg"), 16, 16), "--model", "bicubic")
     rows = []
     for (width, height), model, scale, format in RUNS:
         with tempfile.TemporaryDirectory() as folder:
@@ -43,10 +45,13 @@ def main() -> None:
             if model.startswith("realesrgan"):
                 named = stand_in(Path(folder, "peer.safetensors"), large=model.endswith("large"))
             seconds, peak = measure("upscale", source, "--model", named, "--scale", scale, "--format", format)
-        megapixels, bound = width * height / 1e6, 1e9 + 3 * 3 * width * height * scale**2
+        megapixels, bound = width * height / 1e6, start_up + 1e9 + 3 * 3 * width * height * scale**2
         figures = f"{seconds:.1f} s", f"{peak / 1e9:.2f} GB", f"{bound / 1e9:.2f} GB"
         rows.append([f"{megapixels:.1f} MP", f"{model}, ×{scale}, {format.upper()}", *figures])
-    publish("memory", table(["Input", "Result", "Time, with start-up", "Peak memory", "Bound"], rows))
+    figures_table = table(["Input", "Result", "Time, with start-up", "Peak memory", "Bound"], rows)
+    publish(
+        "memory", f"{figures_table}\n\nThe start-up alone takes {start_up / 1e9:.2f} GB, which both columns include."
+    )
 
 
 if __name__ == "__main__":

@@ -77,6 +77,8 @@ def one_visit(page: Page, log: Path, found: dict[str, list[tuple[float, float]]]
         open_tab(page, "Compare")
         timed(page, log, partial(enter, page, "Blur σx", 3 + number / 10))  # so that only Compare's work is remembered
         times, networks = timed(page, log, partial(open_tab, page, view))
+        if view == "Attribution":
+            networks = 0  # Its gradients are computed outside `Model.running`, where the server does not time them.
         found[f"Opening {view}, to its last figure"].append((times["end"], networks))
         if view == "Ablation":
             found["… and its first"].append((times["sr-ablation-slider"], 0))
