@@ -19,6 +19,7 @@ from sr.ui import cache
 
 LIFETIME = 55 * 60.0  # seconds after a file's last use; with the time between sweeps, that is within the hour
 LONGEST_BETWEEN_SWEEPS = 240.0
+MEASURE_EVERY = 5.0  # seconds; adding up all the files for each new one would slow a batch by the whole store's size
 DEAD_AFTER = 3600.0  # a store that has not been swept for so long may be that of a server that was killed
 PREFIX = "sr-lab-page-"
 GONE = "no longer on the server, because it expired or the server was restarted; upload it again"
@@ -35,7 +36,9 @@ class Store:
         self.most_bytes = most_bytes
         self.lifetime = lifetime
         self._reserved = 0
-        self._lock = threading.Lock()
+        self._used = 0  # as last measured, plus what was counted since
+        self._measure_at = 0.0
+        self._lock = threading.RLock()
 
     @classmethod
     def open(cls, most_bytes: int, lifetime: float = LIFETIME) -> "Store":
@@ -66,7 +69,18 @@ class Store:
                 os.utime(folder)
 
     def has_room(self, size: int = 0) -> bool:
-        return folder_size(self.root) + self._reserved + size <= self.most_bytes
+        """Tell whether `size` more bytes fit. The answer is never no without a new measurement."""
+        with self._lock:
+            allowed = self.most_bytes - self._reserved - size
+            if self._used > allowed or time.monotonic() >= self._measure_at:
+                self._used = folder_size(self.root)
+                self._measure_at = time.monotonic() + MEASURE_EVERY
+            return self._used <= allowed
+
+    def count(self, size: int) -> None:
+        """Take note of a file that was just written."""
+        with self._lock:
+            self._used += size
 
     def reserve(self, size: int) -> None:
         """Set room aside for an upload, so that several at once cannot pass the limit together."""
@@ -76,8 +90,10 @@ class Store:
             self._reserved += size
 
     def release(self, size: int) -> None:
+        """End a reservation. Its upload counts as written until the next measurement."""
         with self._lock:
             self._reserved -= size
+            self._used += size
 
     def sweep(self) -> None:
         """Delete what has not been used for a lifetime, and the stores of servers that were killed."""

@@ -204,3 +204,17 @@ def test_an_open_tab_keeps_its_files(routes):
     asyncio.run(post(routes, 1, "visit", json={"arriving": [], "remove": [], "cancel": False}))
     store.sweep()
     assert folder.exists()
+
+
+def test_the_store_is_not_measured_for_every_file_but_always_before_a_refusal(tmp_path, monkeypatch):
+    measurements = []
+    monkeypatch.setattr("sr.ui.store.MEASURE_EVERY", 3600)
+    monkeypatch.setattr("sr.ui.store.folder_size", lambda root: measurements.append(root) or folder_size(root))
+    store = Store(tmp_path, 1000)
+    for number in range(10):
+        assert store.has_room(100)
+        (tmp_path / str(number)).write_bytes(bytes(100))
+        store.count(100)
+    assert len(measurements) == 1 and not store.has_room(100)
+    (tmp_path / "0").unlink()
+    assert store.has_room(100)

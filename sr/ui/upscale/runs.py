@@ -114,11 +114,14 @@ class BatchRun:
 
     def _follow(self, jobs: dict[Job, Upload], booking: int) -> None:
         limits = self.site.limits.files
+        kept_at = 0.0
         for event in gpu.upscale_batch(list(jobs), self.request.options, limits, booking, self._should_stop):
             if isinstance(event, Outcome):
                 self._record(jobs[event.job], event)
-                self.visitor.keep_files()
                 self._check_room()
+                if time.monotonic() > kept_at + 1:  # not after every small file, since it touches them all
+                    self.visitor.keep_files()
+                    kept_at = time.monotonic()
             else:
                 self.progress = event
                 if event.remark:
@@ -134,6 +137,7 @@ class BatchRun:
         else:
             earlier = upload.result
             size = target.stat().st_size
+            self.site.store.count(size)
             upload.result = FileResult(uuid4().hex, target, size, self.settings, outcome.description, outcome.notes)
             if earlier:
                 shutil.rmtree(earlier.path.parent, ignore_errors=True)
