@@ -2,6 +2,7 @@
 
 import warnings
 from functools import cache
+from importlib.resources import files
 
 import torch
 from safetensors.torch import load_file
@@ -31,7 +32,11 @@ def _network() -> nn.Module:
     )
     backbone = load_file(download_from_hub(VGG_ON_THE_HUB, "model.safetensors"))
     with torch.random.fork_rng(devices=[]):
-        net = LPIPS(net="vgg", pnet_rand=True, verbose=False)  # its own download would come from another host
+        net = LPIPS(net="vgg", pnet_rand=True, pretrained=False, verbose=False)  # we load both parts below
+    # The package's own small weights are in torch's old format, which the package can no longer load by itself.
+    # They were installed with its code, so they are as trusted as that is.
+    with files("lpips").joinpath("weights/v0.1/vgg.pth").open("rb") as file:
+        net.load_state_dict(torch.load(file, "cpu", weights_only=False), strict=False)
     # The package cuts VGG into slices, whose layers keep their numbers.
     net.net.load_state_dict({key: backbone[f"features.{key.partition('.')[2]}"] for key in net.net.state_dict()})
     return net.eval().to(memory_format=torch.channels_last)

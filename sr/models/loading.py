@@ -79,6 +79,6 @@ def load(name: str | Path = DEFAULT_MODEL, scale: int = DEFAULT_SCALE) -> nn.Mod
         return Interpolation(name, scale)
     path = locate(name, scale)
     is_weights = path.is_file() and path.suffix.lower() not in (".onnx", ".py")
-    if is_weights and is_external(path) and (net := realesrgan.from_weights(read_weights(path))):
+    if is_weights and is_external(path) and (net := realesrgan.from_weights(read_weights(path, name in DOWNLOADS))):
         return net
     return load_checkpoint(locate_checkpoint(name, scale))[0]

@@ -166,3 +166,13 @@ def test_tiles_leave_no_seam(data, photo):
     part = photo[:64, :128]
     tiled, whole = (np.asarray(sr.upscale(part, data / WEIGHTS, anchor=True, tile=tile), int) for tile in (64, 512))
     assert np.abs(tiled - whole).mean() < 0.15 and np.abs(np.diff(tiled - whole, axis=1)[:, 254:258]).max() <= 3
+
+
+@pytest.mark.skipif(torch.__version__ < "2.16", reason="older versions of torch still load the old format")
+def test_a_file_in_torchs_old_format_is_refused_with_a_way_to_convert_it(net, low, tmp_path):
+    old, new = tmp_path / "old.pth", tmp_path / "new.pth"
+    torch.save(net.state_dict(), old, _use_new_zipfile_serialization=False)
+    with pytest.raises(sr.ModelError, match=r"before 1\.6") as refusal:
+        sr.upscale(low, old)
+    eval(str(refusal.value).partition("in Python: ")[2], {"torch": torch, "OLD": old, "NEW": new})
+    assert np.array_equal(sr.upscale(low, new, precision="fp32"), to_pixels(net(to_tensor(low))))

@@ -81,6 +81,7 @@ def test_lpips_is_the_packages_own(photo, low, monkeypatch):
     # The package as it runs with its own download, which holds these same weights.
     vgg.load_state_dict(load_file(download_from_hub(VGG_ON_THE_HUB, "model.safetensors")), strict=False)
     monkeypatch.setattr(torchvision.models, "vgg16", lambda pretrained: vgg)
+    monkeypatch.setenv("TORCH_FORCE_NO_WEIGHTS_ONLY_LOAD", "1")  # for the old file that comes with the package
     theirs = lpips.LPIPS(net="vgg", verbose=False)(lpips.im2tensor(result), lpips.im2tensor(photo)).item()
     assert 0.1 < ours == pytest.approx(theirs, abs=1e-4)
 
