@@ -73,7 +73,7 @@ def test_the_wheel_takes_a_model_from_training_to_an_exported_file(scripts, tmp_
     run("upscale a.png --model mine.onnx -o exported.png")
     run("upscale a.png --model mine --precision fp32 -o trained.png")
 
-    scores = {row["method"]: row["psnr"] for row in json.loads((tmp_path / "scores.json").read_text("utf-8"))["rows"]}
+    scores = {row["method"]: row["psnr"] for row in json.loads((tmp_path / "scores.json").read_text("utf-8"))}
     bicubic, trained, exported = sorted(scores.values())
     assert bicubic == scores["bicubic"] and bicubic + 0.5 < trained == pytest.approx(exported, abs=0.2)
     assert psnr(*(np.asarray(Image.open(tmp_path / f"{name}.png")) for name in ("exported", "trained"))) > 40

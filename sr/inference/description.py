@@ -40,7 +40,7 @@ class InputDescription:
 
     def __str__(self) -> str:
         place = f"{self.picture}, {self.crop}" if self.crop else self.picture
-        return f"{place}: {self.degradation or 'not degraded'}"
+        return f"{place}: {self.degradation or 'taken as it is'}"
 
 
 @dataclass(frozen=True)

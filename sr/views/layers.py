@@ -17,7 +17,8 @@ def layers_figure(listing: LayerList) -> Figure:
     size = size_text((listing.window.width, listing.window.height))
     caption = (
         f"The layers stand in running order, with those inside a block indented. For an input of {size} pixels, the "
-        f"whole network does {abbreviated(listing.macs)} multiply-adds. It has {listing.parameters:,} parameters."
+        f"whole network does {abbreviated(listing.macs)} multiply-adds. It has {listing.parameters:,} parameters, "
+        "counting those of any layers that do not run and so are not listed."
     )
     return Figure(
         "layers",

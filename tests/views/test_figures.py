@@ -87,7 +87,7 @@ def figure(low, photo):
 
 def test_a_pdf_has_real_text_and_every_pixel(figure, photo):
     (page,) = PdfReader(BytesIO(draw(figure, "pdf"))).pages
-    assert all(words in page.extract_text() for words in ("$mine_1$", "Truth", ".png: not degraded"))
+    assert all(words in page.extract_text() for words in ("$mine_1$", "Truth", ".png: taken as it is"))
     assert any(np.array_equal(found.image.convert("RGB"), photo[35:15:-1, 8:32]) for found in page.images)
 
 
