@@ -15,7 +15,7 @@ from sr.analysis.evaluation import Evaluation, Setup, evaluate_task, evaluate_wi
 from sr.analysis.matching import find_mismatch
 from sr.analysis.protocols import Sweep, protocol_named
 from sr.analysis.region import box_around
-from sr.analysis.rows import OTHER_KEYS, Row, exact_pictures, mean_rows, picture_rows
+from sr.analysis.rows import OTHER_KEYS, Row, exact_pictures, join_notes, mean_rows, picture_rows
 from sr.analysis.sample import Result, Sample, crop_to_size, in_one_pass, restore_task, visible_rgb
 from sr.analysis.scores import USUAL_METRICS, Metric, custom_metric, metric_named
 from sr.atomic import whole_file
@@ -129,7 +129,7 @@ def evaluate(
             cost = costs.get(row["method"])
             row |= {"macs": cost and cost.macs, "milliseconds": cost and cost.milliseconds}
             if cost and cost.tiled:
-                row["notes"] = "; ".join(filter(None, [row["notes"], "its cost was measured in tiles"]))
+                row["notes"] = join_notes([row["notes"], "its cost was measured in tiles"])
 
     scoring = rules.scoring if truth_folders else f"×{scale}, with no truths"
     rows.scores = Scores(list(rows), metrics, scoring)

@@ -28,7 +28,7 @@ def picture_rows(evaluation: Evaluation) -> list[Row]:
     for key, series in _by_method(evaluation):
         for picture, scores in series.scores.items():
             notes = [series.resampling, "run in tiles" if picture in series.tiled else "", _depth_note(evaluation)]
-            rows.append({**_heading(evaluation, key), "picture": picture, **scores, "notes": _joined(notes)})
+            rows.append({**_heading(evaluation, key), "picture": picture, **scores, "notes": join_notes(notes)})
     return rows
 
 
@@ -86,7 +86,7 @@ def _mean_row(evaluation: Evaluation, key: SeriesKey, series: Series) -> Row:
     row |= _difference(evaluation, key, pictures)
     row["parameters"] = load_model(options, setup.protocol.scale).parameters if options else None
     row["seconds_per_megapixel"] = series.seconds / series.input_pixels * 1e6 if options else None
-    row["notes"] = _joined(notes)
+    row["notes"] = join_notes(notes)
     return row
 
 
@@ -94,7 +94,7 @@ def _depth_note(evaluation: Evaluation) -> str:
     return f"scored as {evaluation.bits}-bit data" if evaluation.bits else ""
 
 
-def _joined(notes: list[str]) -> str:
+def join_notes(notes: list[str]) -> str:
     return "; ".join(note for note in notes if note)
 
 

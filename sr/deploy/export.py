@@ -46,7 +46,7 @@ class Exported:
     def lines(self) -> list[str]:
         """Tell the user about the file."""
         sizes = listed([size_text((width, height)) for height, width in CHECKED_SIZES])
-        takes = "any height and width" + (f" from {self.smallest_side} up" if self.smallest_side > 1 else "")
+        takes = "any height and width" + (f" from {self.smallest_side} pixels up" if self.smallest_side > 1 else "")
         lines = [
             f"{self.path}: written. It enlarges RGB (1, 3, H, W) in [0, 1] by {self.scale}, at {takes}.",
             f"In floats, it is within {self.largest_difference:.1g} grey levels of torch at {sizes} pixels.",

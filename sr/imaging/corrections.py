@@ -79,4 +79,4 @@ def anchor(result: Tensor, faithful: Tensor, scale: int) -> Tensor:
 
 @cache
 def _gaussian(sigma: float) -> Filter:
-    return Filter(lambda t: torch.exp(-0.5 * (t / sigma) ** 2) * (t.abs() <= 3 * sigma), 3 * sigma + 1)
+    return Filter(lambda t: torch.where(t.abs() <= 3 * sigma, torch.exp(-0.5 * (t / sigma) ** 2), 0), 3 * sigma + 1)

@@ -9,7 +9,7 @@ from sr.analysis.attribution import Attribution
 from sr.analysis.sample import Result, Sample
 from sr.inference.description import Box
 from sr.views.figure import Card, Cards, ColourBar, Figure, Gallery, Image
-from sr.words import counted, listed
+from sr.words import counted, listed, size_text
 
 BAR = ColourBar(PowerNorm(0.5, 0, 100), "% of that model's strongest pixel", "inferno", marks=(0, 10, 50, 100))
 CROP_MARGIN = 24  # result pixels around the patch
@@ -59,7 +59,7 @@ def attribution_figure(sample: Sample, attributions: Sequence[Attribution], miss
         verb = "uses" if len(reaching) == 1 else "use"
         sentences.append(f"{listed(reaching)} {verb} the window's edge, and may look further in the whole picture.")
     sentences += [f"{reason}." for reason in missing]
-    sizes = dict.fromkeys(f"{each.window.width} × {each.window.height}" for each in attributions)
+    sizes = dict.fromkeys(size_text((each.window.width, each.window.height)) for each in attributions)
     return Figure(
         "attribution",
         title,

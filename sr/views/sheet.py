@@ -144,7 +144,12 @@ class Sheet:
         width = min(width, 400)
         self.picture(Frame(x, top, width, 10), key.ramp)
         for place, label in key.ticks:
-            alignment = "left" if place < 0.01 else "right" if place > 0.99 else "center"
+            if place < 0.01:
+                alignment = "left"
+            elif place > 0.99:
+                alignment = "right"
+            else:
+                alignment = "center"
             self.text(x + place * width, top + 20, label, ha=alignment, color=FAINT)
         return self.paragraph(x, top + 28, width, key.unit, color=FAINT)
 
