@@ -98,7 +98,7 @@ def load_checkpoint(path: Path) -> tuple[Network, CheckpointInfo]:
 def open_network(net: Network, title: str, fingerprint: str, device: torch.device, dtype: torch.dtype) -> Model:
     """Make one of our networks a model, which takes it over."""
     with using(device):
-        net.eval().requires_grad_(False).to(device, torch.float32).to(memory_format=torch.channels_last)
+        net.eval().requires_grad_(False).to(device, torch.float32, memory_format=torch.channels_last)  # type: ignore[call-overload]
     return Model(
         title=title,
         net=net,

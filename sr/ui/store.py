@@ -7,7 +7,7 @@ import shutil
 import tempfile
 import threading
 import time
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from contextlib import suppress
 from pathlib import Path
 from uuid import uuid4
@@ -36,6 +36,7 @@ class Store:
         self.most_bytes = most_bytes
         self.lifetime = lifetime
         self._reserved = 0
+        self._arriving: set[Path] = set()  # folders that count by their reservations, and are not measured
         self._used = 0  # as last measured, plus what was counted since
         self._measure_at = 0.0
         self._lock = threading.RLock()
@@ -73,7 +74,7 @@ class Store:
         with self._lock:
             allowed = self.most_bytes - self._reserved - size
             if self._used > allowed or time.monotonic() >= self._measure_at:
-                self._used = folder_size(self.root)
+                self._used = folder_size(self.root, self._arriving)
                 self._measure_at = time.monotonic() + MEASURE_EVERY
             return self._used <= allowed
 
@@ -82,16 +83,22 @@ class Store:
         with self._lock:
             self._used += size
 
-    def reserve(self, size: int) -> None:
-        """Set room aside for an upload, so that several at once cannot pass the limit together."""
+    def reserve(self, size: int, folder: Path | None = None) -> None:
+        """Set room aside for an upload, so that several at once cannot pass the limit together.
+
+        Without the `folder` that it goes to, what has arrived of it counts twice until `release`.
+        """
         with self._lock:
             if not self.has_room(size):
                 raise PictureError(FULL)
             self._reserved += size
+            if folder:
+                self._arriving.add(folder)
 
-    def release(self, size: int) -> None:
+    def release(self, size: int, folder: Path | None = None) -> None:
         """End a reservation. Its upload counts as written until the next measurement."""
         with self._lock:
+            self._arriving.discard(folder)
             self._reserved -= size
             self._used += size
 
@@ -128,10 +135,12 @@ def _delete(path: Path) -> None:
         path.unlink()
 
 
-def folder_size(folder: Path) -> int:
-    """Add up the sizes of all files under a folder."""
+def folder_size(folder: Path, left_out: Container[Path] = ()) -> int:
+    """Add up the sizes of all files under a folder, but for those directly in the folders `left_out`."""
     total = 0
     for parent, _, names in os.walk(folder):
+        if Path(parent) in left_out:
+            continue
         for name in names:
             with suppress(OSError):  # deleted meanwhile
                 total += Path(parent, name).stat().st_size

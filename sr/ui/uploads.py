@@ -31,29 +31,27 @@ async def receive(site: Site, visitor: Visitor, upload: Upload, length: int, chu
     if visitor.bytes_on_disk + length > limits.visitor_bytes:
         raise PictureError(visitor_is_full(site))
     upload.size = length  # it counts from now on, so that several uploads at once cannot pass the limit together
+    folder = site.store.new_folder()
     try:
-        await anyio.to_thread.run_sync(site.store.reserve, length)
+        await anyio.to_thread.run_sync(site.store.reserve, length, folder)
         try:
-            upload.path, upload.header = await _save(site, upload.name, chunks)
+            upload.header = await _save(site, folder / upload.name, chunks)
+            upload.path = folder / upload.name
         finally:
-            site.store.release(length)
+            site.store.release(length, folder)
     except BaseException:
+        shutil.rmtree(folder, ignore_errors=True)
         upload.size = 0
         raise
 
 
-async def _save(site: Site, name: str, chunks: AsyncIterator[bytes]) -> tuple[Path, Header]:
-    path = site.store.new_folder() / name
-    try:
-        async with await anyio.open_file(path, "wb") as file:
-            async for chunk in chunks:
-                await file.write(chunk)
-        header = await anyio.to_thread.run_sync(read_header, path)
-        check_pixels(f"{name}: too large: it has", header.sizes, site.limits.files.result_pixels)
-    except BaseException:
-        shutil.rmtree(path.parent, ignore_errors=True)
-        raise
-    return path, header
+async def _save(site: Site, path: Path, chunks: AsyncIterator[bytes]) -> Header:
+    async with await anyio.open_file(path, "wb") as file:
+        async for chunk in chunks:
+            await file.write(chunk)
+    header = await anyio.to_thread.run_sync(read_header, path)
+    check_pixels(f"{path.name}: too large: it has", header.sizes, site.limits.files.result_pixels)
+    return header
 
 
 def discard(upload: Upload, failure: str = "") -> None:

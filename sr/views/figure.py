@@ -162,6 +162,7 @@ class TableRow:
     cells: Sequence[str]
     depth: int = 0  # how far it is indented
     pick: Settings | None = None
+    is_default: bool = False  # whether it counts as picked while no other row is
 
 
 @dataclass(frozen=True)

@@ -10,10 +10,11 @@ from sr.words import abbreviated, size_text
 
 def layers_figure(listing: LayerList) -> Figure:
     rows = []
+    usual = listing.usual_choice
     for layer in listing.layers:
         shape = " × ".join(map(str, layer.shape))
         cells = layer.name, layer.kind, shape, f"{layer.parameters:,}", abbreviated(layer.macs)
-        rows.append(TableRow(cells, layer.depth, {"layer": layer.name}))
+        rows.append(TableRow(cells, layer.depth, {"layer": layer.name}, is_default=layer is usual))
     size = size_text((listing.window.width, listing.window.height))
     caption = (
         f"The layers stand in running order, with those inside a block indented. For an input of {size} pixels, the "

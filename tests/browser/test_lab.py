@@ -269,7 +269,10 @@ def test_a_spot_is_explained_and_a_block_of_any_network_is_switched_off(visit, d
         "Gu and Dong"
         in PdfReader(download(page.locator("#sr-attribution").get_by_label("PDF: download"))).pages[0].extract_text()
     )
+    shown = page.locator("#sr-layers .picked button")
+    expect(page.locator("#sr-activations h3")).to_contain_text(shown.inner_text())
     page.locator("#sr-layers").get_by_role("button", name="blocks.1", exact=True).click()
+    expect(shown).to_have_text("blocks.1")
     expect(page.locator("#sr-skipped:not(.stale) .right")).to_contain_text("quick without blocks.1")
     figure = download(page.locator("#sr-skipped").get_by_label("PDF: download"))
     assert "quick without blocks.1" in PdfReader(figure).pages[0].extract_text()

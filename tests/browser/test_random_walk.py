@@ -21,7 +21,7 @@ from sr.resources import examples
 
 from .slow_server import slow
 
-STEPS, SEED = map(int, os.environ.get("SR_WALK", "40:1").split(":"))
+STEPS, SEED = map(int, os.environ.get("SR_WALK", "60:1").split(":"))
 MODELS = {"slow": slow, "bicubic": "bicubic", "quick": "quick"}
 SLIDERS = "Blur σx", "Blur σy", "Noise"
 

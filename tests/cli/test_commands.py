@@ -148,16 +148,19 @@ def test_evaluate_prints_the_papers_figures_beside_ours(cli, folder):
     assert "29.08" in cli("evaluate", "Set5", "--protocol", "table1")[1]
 
 
+@pytest.mark.slow
 def test_inspect_writes_figures_and_offsets(cli, folder, low):
-    assert cli("inspect", "in/a.png", "-o", "seen", "--truth", "truth/a.png", "--warp", "0.5")[0] == 0
+    assert cli("inspect", "in/a.png", "-o", "seen", "--truth", "truth/a.png")[0] == 0
     assert {"maps.png", "warp.png", "heads.png", "ablation.png", "costs.png", "frozen.png", "mosaic.png"} < {
         *names(folder / "seen")
     }
-    assert np.array_equal(np.load("seen/offsets.npy"), sr.inspect(low, warp=0.5).offsets)
+    assert np.array_equal(np.load("seen/offsets.npy"), sr.inspect(low).offsets)
+    assert cli("inspect", "in/a.png", "-o", "seen", "--warp", "0")[0] == 0
+    assert not np.ptp(np.load("seen/offsets.npy"), axis=(3, 4)).any()
     assert "only an SCHN has hallucination maps" in cli("inspect", "in/a.png", "-o", "seen", "--model", "freqnet")[2]
     assert {"branches.png", "maps.png", "offsets.npy"} & {*names(folder / "seen")} == {"branches.png"}
     Image.fromarray(low).save("seen/result.png")
-    assert cli("inspect", "in/a.png", "-o", "seen", "--model", "bicubic")[0] == 2
+    assert cli("inspect", "in/a.png", "-o", "seen")[0] == 2
     assert np.array_equal(Image.open("seen/result.png"), low)
 
 

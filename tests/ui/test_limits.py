@@ -59,9 +59,9 @@ def test_the_disk_space_of_one_visitor_and_of_all_is_limited_even_for_uploads_at
 
     (refusal,) = asyncio.run(three_uploads(1))
     assert "your uploads and results may take up" in refusal
-    refusals = asyncio.run(three_uploads(2)) + asyncio.run(three_uploads(3))
-    assert len(refusals) >= 4 and any("disk space" in refusal for refusal in refusals)
-    assert folder_size(routes.page.site.store.root) <= 45_000
+    asyncio.run(three_uploads(2))
+    refusals = asyncio.run(three_uploads(3))
+    assert len(refusals) == 3 and "disk space" in refusals[0] and folder_size(routes.page.site.store.root) <= 45_000
 
 
 def test_requests_past_the_queue_are_refused_at_once_and_few_threads_work(routes, monkeypatch):
@@ -209,7 +209,7 @@ def test_an_open_tab_keeps_its_files(routes):
 def test_the_store_is_not_measured_for_every_file_but_always_before_a_refusal(tmp_path, monkeypatch):
     measurements = []
     monkeypatch.setattr("sr.ui.store.MEASURE_EVERY", 3600)
-    monkeypatch.setattr("sr.ui.store.folder_size", lambda root: measurements.append(root) or folder_size(root))
+    monkeypatch.setattr("sr.ui.store.folder_size", lambda root, _: measurements.append(root) or folder_size(root))
     store = Store(tmp_path, 1000)
     for number in range(10):
         assert store.has_room(100)
@@ -218,3 +218,24 @@ def test_the_store_is_not_measured_for_every_file_but_always_before_a_refusal(tm
     assert len(measurements) == 1 and not store.has_room(100)
     (tmp_path / "0").unlink()
     assert store.has_room(100)
+
+
+def test_an_upload_that_is_arriving_counts_once(tmp_path):
+    store = Store(tmp_path, 1000)
+    store.reserve(400, folder := store.new_folder())
+    (folder / "a.png").write_bytes(bytes(400))
+    assert not store.has_room(601) and store.has_room(600)
+    store.release(400, folder)
+    assert not store.has_room(601) and store.has_room(600)
+
+
+def test_a_restart_that_the_full_queue_refuses_leaves_the_old_run_going(lab, low, monkeypatch):
+    panel = lab()
+    panel.upload(low, "a.png")
+    monkeypatch.setattr("sr.ui.queue.QUEUE_LENGTH", 1)
+    panel.page.site.queue._has_worker = True  # so that the first run stays in the queue
+    runs.start(panel.page.state(panel.visitor, {"upscale_model": "nearest"}))
+    first = panel.visitor.run
+    with pytest.raises(sr.SettingError, match="too busy"):
+        runs.start(panel.page.state(panel.visitor, {"upscale_model": "bicubic"}))
+    assert panel.visitor.run is first and not first.stopped_because

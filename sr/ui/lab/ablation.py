@@ -26,7 +26,7 @@ STRENGTH = (
 )
 SWITCHES = "The paper's test is harsher: a copy that is switched off counts as zero. Press a map to switch it off."
 WARP_CONTROL = slider("warp", "Strength of the warp", 1, (0, STRONGEST_WARP, 0.1))
-RESTORE = Button("Make it intact", {"warp": 1, "off": ""})
+RESTORE = Button("Intact network", {"warp": 1, "off": ""})
 
 
 def layout(site: Site) -> list[Node]:

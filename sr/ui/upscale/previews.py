@@ -145,7 +145,8 @@ def comparison(state: State) -> Task[Comparison]:
     box = _marked_box(state, header, PREVIEW_SIDE / options.nominal_scale)
     path = state.visitor.path(state["file"])
     crop, (preview, description) = yield from _enlarged_crop(path, box, options, request.format_for(header))
-    caption = f"A preview of the marked area, {description}"
+    area = "the whole picture" if crop.size == header.size else "the marked area"
+    caption = f"A preview of {area}, {description}"
     if request.options.ensemble or request.options.adapt:
         caption += ", without the slower settings"
     return Comparison((Side("Input", crop), Side("Preview", preview)), preview.size, f"{caption}.")

@@ -174,10 +174,11 @@ function heatTableOf({ cells, rows, columns, corner, digits, bar }, { choose, fo
 }
 
 function tableOf({ headings, rows }, { choose, follow }) {
-  const row = ({ cells: [name, ...rest], depth, pick }) => {
+  const row = ({ cells: [name, ...rest], depth, pick, is_default }) => {
     const first = button(name, () => choose(pick), { class: "link", style: `margin-left: ${12 * depth}px` });
     const element = h("tr", {}, h("th", { scope: "row" }, first), rest.map((text) => h("td", {}, text)));
-    follow(() => element.classList.toggle("picked", isAt(pick)));
+    const isPicked = () => isAt(pick) || (is_default && !rows.some((other) => isAt(other.pick)));
+    follow(() => element.classList.toggle("picked", isPicked()));
     return element;
   };
   const head = h("tr", {}, headings.map((text) => h("th", { scope: "col" }, text)));
