@@ -7,13 +7,10 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
-import numpy as np
-from PIL import Image
-
+from sr.analysis.likeness import shows_the_same
 from sr.errors import PictureError
-from sr.files import origin_of, pictures_in, read, read_header
+from sr.files import origin_of, pictures_in, read_header
 from sr.files.formats import FOREIGN_SUFFIXES
-from sr.files.pixels import colour_of
 
 COPIES = "small or other copies"  # one of the reasons for which `truths_in` passes a picture over
 
@@ -42,9 +39,6 @@ _BENCHMARK_SETS = {
     "urban100": "urban100",
     "manga109": "manga109",
 }
-
-_THUMBNAIL_SIDE = 32
-_LEAST_LIKENESS = 0.5  # the correlation between the edges of a picture and of its copy; unrelated pictures have about 0
 
 
 def truths_in(folder: Path, scale: int) -> tuple[list[Path], dict[str, list[Path]]]:
@@ -102,37 +96,11 @@ def confirm_copies(suspects: Sequence[Path], truths: Sequence[Path], folder: Pat
     def is_copy(path: Path) -> bool:
         if trust_names and _is_marked_as_small(path, folder):
             return True
-        return any(_shows_the_same(path, truth) for truth in truths_by_name.get(_base_name(path), []))
+        return any(shows_the_same(path, truth) for truth in truths_by_name.get(_base_name(path), []))
 
     with ThreadPoolExecutor(4) as readers:
         verdicts = list(readers.map(is_copy, suspects))
     return [path for path, verdict in zip(suspects, verdicts, strict=True) if verdict]
-
-
-def _shows_the_same(copy_path: Path, truth_path: Path) -> bool:
-    """Tell whether one picture is the other, at the same size or shrunk by a whole factor."""
-    try:
-        copy = read(copy_path).frames[0]
-        truth = read(truth_path).frames[0]
-    except PictureError:
-        return False
-    # Either may have been cut at the right and the bottom, to a multiple of the scale.
-    factor = max(1, round(len(truth) / len(copy)))
-    height = min(copy.shape[0], truth.shape[0] // factor)
-    width = min(copy.shape[1], truth.shape[1] // factor)
-    if not width:
-        return False
-    copy_edges = _thumbnail_edges(copy[:height, :width])
-    truth_edges = _thumbnail_edges(truth[: factor * height, : factor * width])
-    return bool(copy_edges @ truth_edges >= _LEAST_LIKENESS * np.linalg.norm(copy_edges) * np.linalg.norm(truth_edges))
-
-
-def _thumbnail_edges(frame: np.ndarray) -> np.ndarray:
-    """Return the differences between neighbouring pixels of a grey thumbnail, as one vector."""
-    grey = Image.fromarray(colour_of(frame).mean(2, dtype=np.float32))
-    size = min(grey.width, _THUMBNAIL_SIDE), min(grey.height, _THUMBNAIL_SIDE)
-    thumbnail = np.asarray(grey.resize(size, Image.Resampling.BILINEAR))
-    return np.concatenate([np.diff(thumbnail, axis=axis).ravel() for axis in (0, 1)])
 
 
 def partners(truths: Sequence[Path], root: Path, folder: Path, scale: int, small: bool) -> list[Path]:

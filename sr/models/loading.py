@@ -6,7 +6,6 @@ from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 
-import torch
 from torch import Tensor, nn
 
 from sr.catalogue import BASELINES, DEFAULT_MODEL, DOWNLOADS
@@ -15,7 +14,7 @@ from sr.models.baseline import Interpolation, open_baseline
 from sr.models.checkpoint import is_external, load_checkpoint, open_network
 from sr.models.devices import CPU, dtype_for, pick_device
 from sr.models.model import Model
-from sr.models.modules import open_callable, open_code
+from sr.models.modules import Device, open_callable, open_code
 from sr.models.names import locate, locate_checkpoint, model_fingerprint, short_name, split_code_name
 from sr.models.onnx import open_onnx
 from sr.models.weights import open_weights, read_weights
@@ -23,7 +22,6 @@ from sr.nets import realesrgan
 from sr.options import DEFAULT_SCALE, LARGEST_SCALE
 
 ModelLike = str | os.PathLike[str] | Model | Callable[[Tensor], Tensor]
-Device = str | torch.device | None
 
 
 def open_model(model: ModelLike, scale: float = DEFAULT_SCALE, device: Device = None, precision: str = "auto") -> Model:
